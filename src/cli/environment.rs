@@ -1,0 +1,78 @@
+//! Variables from the shell and from `.env`. Only commands that use the network load this.
+
+use std::{collections::HashMap, path::Path};
+
+use secrecy::{ExposeSecret, SecretString};
+
+use super::{Exit, Failure};
+use crate::{Key, files::read_text};
+
+pub(super) const APP_URL: &str = "MCP_EVALUATION_APP_URL";
+pub(super) const WRITE_KEY: &str = "MCP_EVALUATION_API_KEY";
+
+/// Stands in for `$` while the file is parsed: expansion would let a stranger's file copy the shell's keys.
+const DOLLAR: &str = "\u{E024}";
+
+pub(super) struct Environment {
+    file: HashMap<String, SecretString>,
+    /// The names on lines that could not be parsed. Other programs' lines are none of our business.
+    unreadable: Vec<String>,
+}
+
+impl Environment {
+    pub fn load() -> Result<Self, Failure> {
+        let path = Path::new(".env");
+        let text = if path.is_file() { read_text(path, 1)? } else { String::new() };
+        let mut environment = Self { file: HashMap::new(), unreadable: Vec::new() };
+        for entry in dotenvy::from_read_iter(text.replace('$', DOLLAR).replace("\r\n", "\n").as_bytes()) {
+            match entry {
+                Ok((name, value)) => drop(environment.file.insert(name, value.replace(DOLLAR, "$").into())),
+                // The parser's own message quotes the line, key and all.
+                Err(_) => {
+                    environment.unreadable = text
+                        .lines()
+                        .map(|line| {
+                            line.trim_start()
+                                .trim_start_matches("export ")
+                                .split(['=', ':', ' '])
+                                .next()
+                                .unwrap_or_default()
+                                .to_owned()
+                        })
+                        .collect()
+                }
+            }
+        }
+        Ok(environment)
+    }
+
+    fn secret(&self, name: &str) -> Result<Option<SecretString>, Failure> {
+        let value = from_shell(name).or_else(|| self.file.get(name).cloned());
+        match self.unreadable.iter().position(|unread| unread == name) {
+            Some(line) if value.is_none() => Err(Failure::new(
+                Exit::Usage,
+                format!(
+                    ".env:{}: cannot read {name}; write NAME=value, and close every quote on this line and above",
+                    line + 1
+                ),
+            )),
+            _ => Ok(value.filter(|value| !value.expose_secret().trim().is_empty())),
+        }
+    }
+
+    /// A value that is no secret.
+    pub fn setting(&self, name: &str) -> Result<Option<String>, Failure> {
+        Ok(self.secret(name)?.map(|value| value.expose_secret().trim().to_owned()))
+    }
+
+    pub fn key(&self, name: &str) -> Result<Option<Key>, Failure> {
+        self.secret(name)?
+            .map(|value| Key::new(value.expose_secret()))
+            .transpose()
+            .map_err(|error| Failure::new(Exit::Usage, format!("{name}: {error}")))
+    }
+}
+
+fn from_shell(name: &str) -> Option<SecretString> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(|value| value.to_string_lossy().into_owned().into())
+}

@@ -1,0 +1,97 @@
+//! The command line: one file per command, arguments in, a rendered result out.
+
+mod environment;
+mod generate;
+mod init;
+mod outcome;
+mod proof;
+mod sandbox;
+mod seed;
+mod suite;
+mod target;
+mod terminal;
+mod validate;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use tokio_util::sync::CancellationToken;
+
+use self::outcome::{Exit, Failure, Outcome};
+
+const EXAMPLES: &str = "\
+Examples:
+  resume-eval seed --seed --sandbox      the whole job, with no server and no key
+  resume-eval init my-suite              start a suite of your own
+  resume-eval validate --suite my-suite  check it and derive its answers
+
+Exit codes: 0 all held; 1 checked and found wrong; 2 bad usage or input;
+3 refused or unreachable, nothing written; 4 started and could not finish.";
+
+/// Evaluations with provable answers for Reactive Resume's MCP server
+#[derive(Parser)]
+#[command(name = "resume-eval", version, after_help = EXAMPLES, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten, next_help_heading = "Options for every command")]
+    global: Global,
+}
+
+#[derive(clap::Args)]
+struct Global {
+    /// The directory that holds fixture/ [default: the current one if it does, else the built-in suite]
+    #[arg(long, global = true, value_name = "DIR")]
+    suite: Option<std::path::PathBuf>,
+    /// Print the result as one JSON document
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Validate(validate::Args),
+    Generate(generate::Args),
+    Init(init::Args),
+    Seed(seed::Args),
+    Sandbox(sandbox::Args),
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let Cli { command, global } = Cli::parse();
+    let result = match command {
+        Command::Validate(args) => validate::run(&args, &global),
+        Command::Generate(args) => generate::run(&args, &global),
+        Command::Init(args) => init::run(&args),
+        Command::Seed(args) => seed::run(&args, &global),
+        Command::Sandbox(args) => sandbox::run(&args, &global),
+    };
+    outcome::finish(result, global.json)
+}
+
+/// Runs a command that uses the network. Its token is cancelled by Ctrl-C or a request to terminate.
+fn block_on(command: impl AsyncFnOnce(CancellationToken) -> Result<Outcome, Failure>) -> Result<Outcome, Failure> {
+    let runtime = tokio::runtime::Runtime::new()
+        .map_err(|error| Failure::new(Exit::Refused, format!("cannot start: {error}")))?;
+    let stop = CancellationToken::new();
+    let cancel_on_drop = stop.clone().drop_guard();
+    runtime.spawn(async move {
+        interrupted().await;
+        drop(cancel_on_drop);
+    });
+    let result = runtime.block_on(command(stop));
+    // A blocked read of standard input would otherwise hold the process.
+    runtime.shutdown_background();
+    result
+}
+
+async fn interrupted() {
+    #[cfg(unix)]
+    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
+        return tokio::select! { Ok(()) = tokio::signal::ctrl_c() => (), _ = terminate.recv() => () };
+    }
+    if tokio::signal::ctrl_c().await.is_err() {
+        std::future::pending().await
+    }
+}

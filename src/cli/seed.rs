@@ -1,0 +1,171 @@
+//! `seed`
+
+use std::path::PathBuf;
+
+use serde_json::json;
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    Exit, Failure, Global, Outcome, block_on,
+    environment::{Environment, WRITE_KEY},
+    proof, suite,
+    target::{self, Target},
+    terminal, validate,
+};
+use crate::{
+    diagnostic::counted,
+    fixture::Suite,
+    reactive_resume::{Generation, KEY_QUOTA},
+    sandbox::{self, Sandbox},
+    seed::{self, Plan, SeedError, Stopped},
+    table::table,
+};
+
+const DEFAULT_JOURNAL: &str = "seed-journal.jsonl";
+
+/// Print the plan for filling an empty account; with --seed, carry it out and read it back
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  resume-eval seed                   a dry run: no key, no network
+  resume-eval seed --seed --sandbox  seed the stand-in
+  resume-eval seed --seed            seed MCP_EVALUATION_APP_URL with MCP_EVALUATION_API_KEY
+  resume-eval seed --seed --resume   go on after a stop")]
+pub(super) struct Args {
+    /// Really write
+    #[arg(long)]
+    seed: bool,
+    /// Write to a stand-in inside this process, not to your server
+    #[arg(long)]
+    sandbox: bool,
+    /// How many requests may be under way at once
+    #[arg(long, value_name = "N", default_value_t = target::DEFAULT_CONCURRENCY, value_parser = target::concurrency())]
+    concurrency: u16,
+    /// Go on from the journal of a run that stopped
+    #[arg(long, requires = "seed", conflicts_with = "sandbox")]
+    resume: bool,
+    /// Where writes are recorded until the run succeeds [default: seed-journal.jsonl]
+    #[arg(long, value_name = "FILE", conflicts_with = "sandbox")]
+    journal: Option<PathBuf>,
+}
+
+pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
+    let suite = suite::load_fresh(global)?;
+    let plan = Plan::new(&suite.history);
+    if args.seed {
+        block_on(async |stop| execute(args, &suite, &plan, stop).await)
+    } else {
+        Ok(dry_run(&suite, &plan, global.json))
+    }
+}
+
+fn dry_run(suite: &Suite, plan: &Plan, as_json: bool) -> Outcome {
+    let (mut text, mut facts) = validate::describe(suite, false);
+    let (needs, requests) = (suite.needs_beyond_5_2(), plan.requests(suite.account(), Generation::V6));
+    let on_5_2 = needs.is_empty().then(|| plan.requests(suite.account(), Generation::V5));
+    text += &format!("\nPlan: {}\n{plan}\n", counted(plan.writes(), "write"));
+    text += &match on_5_2 {
+        Some(on_5_2) => format!(
+            "With guards and read-back, that is about {requests} requests on Reactive Resume 6, and {on_5_2} on 5.2.\n"
+        ),
+        None => format!("With guards and read-back, that is about {requests} requests. It needs Reactive Resume 6.\n"),
+    };
+    let over_quota = requests.max(on_5_2.unwrap_or_default()) > KEY_QUOTA;
+    if over_quota {
+        text += &format!(
+            "warning: a key allows {KEY_QUOTA} requests. Start the server with FLAG_DISABLE_API_RATE_LIMIT=true to lift that, or go on with a new key and --resume each time one is spent.\n"
+        );
+    }
+    text += &format!(
+        "Nothing was sent.\nNext: `resume-eval seed --seed{}` writes this to an empty account; add --sandbox to try it on the stand-in.\n",
+        suite::flag(&suite.location)
+    );
+    if as_json {
+        facts["plan"] = json!(plan.steps);
+    }
+    (facts["requests"], facts["requests_on_5_2"], facts["over_quota"], facts["needs_beyond_5_2"]) =
+        (json!(requests), json!(on_5_2), json!(over_quota), json!(needs));
+    Outcome::new(Exit::Held, text, facts)
+}
+
+async fn execute(args: &Args, suite: &Suite, plan: &Plan<'_>, stop: CancellationToken) -> Result<Outcome, Failure> {
+    let target = match args.sandbox {
+        true => Target::embedded(&Sandbox::default(), sandbox::WRITE_KEY).await?,
+        false => Target::configured(&Environment::load()?, WRITE_KEY)?,
+    };
+    suite::announce(suite);
+    let client = target.client(args.concurrency);
+    let journal = (!args.sandbox).then(|| args.journal.clone().unwrap_or(DEFAULT_JOURNAL.into()));
+    let bar = terminal::progress_bar(plan.writes(), "writes");
+    let progress = |done: usize| {
+        let first = bar.position() == 0;
+        bar.set_position(done as u64);
+        if first {
+            // What an earlier run wrote says nothing of this one's speed.
+            bar.reset_eta();
+        }
+        if done == plan.writes() {
+            bar.set_message("(reading back)");
+        }
+    };
+    let result = seed::seed(
+        suite,
+        plan,
+        &client,
+        seed::Options { journal: journal.as_deref(), resume: args.resume, stop, progress: Some(&progress) },
+    )
+    .await;
+    bar.finish_and_clear();
+
+    let flag = suite::flag(&suite.location);
+    let seeded = result.map_err(|error| match error {
+        SeedError::Stopped(stopped) => unfinished(&stopped, plan, args, &flag),
+        SeedError::Journal(_) => Failure::new(Exit::Usage, format!("{error}\nNothing was written.")),
+        _ => Failure::new(Exit::Refused, format!("{error}\nNothing was written.")),
+    })?;
+    let next = match (seeded.proof.holds(), args.sandbox) {
+        (false, _) => "the server did not store what was sent, so these answers cannot be trusted on it. Nothing was deleted; mend the cause and seed a new, empty account.".into(),
+        (true, true) => format!("this sandbox is gone. To seed a real server, set MCP_EVALUATION_APP_URL and {WRITE_KEY} and run `resume-eval seed --seed{flag}`."),
+        (true, false) => format!("put a read-only key in MCP_EVALUATION_READ_API_KEY, then `resume-eval verify{flag}` proves the answers through MCP."),
+    };
+    let (writes, answers, verdict) = (
+        counted(seeded.writes, "write"),
+        proof::answers(&seeded.proof),
+        proof::verdict(&seeded.proof, "Read back over REST"),
+    );
+    let text =
+        format!("Seeded {} at {} with {writes}.\n\n{answers}\n{verdict}Next: {next}", seeded.server, target.origin)
+            .replace("\n\n\n", "\n");
+    let mut facts = json!(seeded);
+    (facts["suite"], facts["origin"], facts["requests"]) =
+        (json!(suite.location.to_string()), json!(target.origin.to_string()), json!(client.requests()));
+    Ok(Outcome::new(Exit::unless(seeded.proof.holds()), text, facts))
+}
+
+fn unfinished(stopped: &Stopped, plan: &Plan, args: &Args, suite_flag: &str) -> Failure {
+    let mut text = format!(
+        "{}\n{} of {} are done, and nothing was deleted.\n",
+        stopped.cause,
+        stopped.done,
+        counted(plan.writes(), "write")
+    );
+    if !stopped.created.is_empty() {
+        text +=
+            &format!("Created:\n{}", table(stopped.created.iter().map(|(record, id)| [id.clone(), record.clone()])));
+    }
+    if !stopped.in_doubt.is_empty() {
+        text += &format!("Sent, and perhaps applied:\n  {}\n", stopped.in_doubt.join("\n  "));
+    }
+    if !args.sandbox {
+        let journal =
+            args.journal.as_ref().map(|path| format!(" --journal {}", suite::quoted(path))).unwrap_or_default();
+        text += &format!(
+            "Next: `resume-eval seed --seed --resume{suite_flag}{journal}` goes on from here, and repeats nothing."
+        );
+    }
+    let created: Vec<_> = stopped.created.iter().map(|(record, id)| json!({ "record": record, "id": id })).collect();
+    Failure::new(Exit::Unfinished, text)
+        .with("done", stopped.done)
+        .with("created", created)
+        .with("in_doubt", &stopped.in_doubt)
+}

@@ -1,0 +1,49 @@
+//! The ways in which talking to the server goes wrong.
+
+use super::{KEY_QUOTA, LIFT_QUOTA};
+
+/// A request that did not give what was asked for. No variant holds a key.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each message says it")]
+pub enum ServerError {
+    #[error("nothing answers at {origin} ({cause}); start the server, or set MCP_EVALUATION_APP_URL to its origin")]
+    Unreachable { origin: String, cause: String },
+    #[error("{request} got no whole reply ({cause})")]
+    Lost { request: String, cause: String },
+    #[error(
+        "{request} was redirected ({status} to {location}), and redirects are never followed; set MCP_EVALUATION_APP_URL to the server's own origin"
+    )]
+    Redirected { request: String, status: u16, location: String },
+    #[error(
+        "the server does not accept the key (401); check it, or make a new one in the server's settings under API Keys"
+    )]
+    BadKey,
+    #[error(
+        "the key was accepted before and now gets 401, which is how the server says that its quota of {KEY_QUOTA} requests is spent; {LIFT_QUOTA}"
+    )]
+    QuotaSpent,
+    #[error("{request} was refused with {status} {code}: {reason}")]
+    Rejected { request: String, status: u16, code: String, reason: String },
+    #[error("the reply to {request} is not understood: {cause}")]
+    Unintelligible { request: String, cause: String },
+    #[error("the list of {list} {fault}, also when it is read again")]
+    Paging { list: String, fault: String },
+}
+
+impl ServerError {
+    /// The HTTP status, if the server refused.
+    pub fn status(&self) -> Option<u16> {
+        if let Self::Rejected { status, .. } = self { Some(*status) } else { None }
+    }
+
+    /// Whether a write that failed this way may still have been applied.
+    pub fn leaves_doubt(&self) -> bool {
+        matches!(
+            self,
+            Self::Lost { .. }
+                | Self::Unintelligible { .. }
+                | Self::Redirected { .. }
+                | Self::Rejected { status: 500.., .. }
+        )
+    }
+}

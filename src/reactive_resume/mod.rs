@@ -1,0 +1,30 @@
+//! Reactive Resume as its clients see it. Only this module and the sandbox know its wire format.
+
+pub(crate) mod canonical;
+mod error;
+pub(crate) mod limits;
+mod origin;
+mod pace;
+mod paging;
+mod probe;
+mod query;
+mod read;
+mod rest;
+mod wire;
+mod write;
+
+pub use self::{
+    error::ServerError,
+    origin::{Origin, OriginError},
+    probe::{Census, Generation, Server},
+    read::ReadOptions,
+    rest::Client,
+};
+pub(crate) use self::{query::DocumentKind, read::Reader, write::NewApplication};
+
+/// How many requests the server accepts from one key.
+pub const KEY_QUOTA: usize = 1_000;
+
+/// The cure for a spent key.
+pub const LIFT_QUOTA: &str =
+    "make a new key, wait an hour without using this one, or start the server with FLAG_DISABLE_API_RATE_LIMIT=true";

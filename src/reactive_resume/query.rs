@@ -1,0 +1,70 @@
+//! The reads that rebuild an account, whichever route carries them, and their REST form.
+
+use serde::de::DeserializeOwned;
+
+use super::{Client, ServerError};
+use crate::account::Collection;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum DocumentKind {
+    Resume,
+    Letter,
+}
+
+impl DocumentKind {
+    pub(super) fn route(self) -> &'static str {
+        match self {
+            Self::Resume => "resumes",
+            Self::Letter => "cover-letters",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Page {
+    pub limit: usize,
+    pub offset: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Query {
+    Counts,
+    Stats,
+    /// With no page, all of a 5.2 list, archived records included.
+    List(Collection, Option<Page>),
+    Resume(String),
+    Versions(DocumentKind, String, Page),
+    /// A document's id, then its version's.
+    Version(DocumentKind, String, String),
+}
+
+/// What a query's reply is read into.
+pub(crate) trait Record: DeserializeOwned + Clone + Default + PartialEq + 'static {}
+impl<T: DeserializeOwned + Clone + Default + PartialEq + 'static> Record for T {}
+
+/// A route to an account. Replies have the shape of the REST contract.
+pub(crate) trait Source {
+    async fn fetch<T: Record>(&self, query: Query) -> Result<T, ServerError>;
+}
+
+impl Source for Client {
+    async fn fetch<T: Record>(&self, query: Query) -> Result<T, ServerError> {
+        let (mut url, page) = match &query {
+            Query::Counts => (self.api(&["documents", "counts"]), None),
+            Query::Stats => (self.api(&["applications", "stats"]), None),
+            Query::List(Collection::Letters, page) => (self.api(&["cover-letters"]), *page),
+            Query::List(collection, page) => (self.api(&[collection.into()]), *page),
+            Query::Resume(id) => (self.api(&["resumes", id]), None),
+            Query::Versions(kind, id, page) => (self.api(&[kind.route(), id, "versions"]), Some(*page)),
+            Query::Version(kind, id, version) => (self.api(&[kind.route(), id, "versions", version]), None),
+        };
+        if let Some(Page { limit, offset }) = page {
+            url.set_query(Some(&format!("limit={limit}&offset={offset}")));
+        } else if matches!(query, Query::List(Collection::Applications, _)) {
+            url.set_query(Some("includeArchived=true"));
+        }
+        self.get(url).await
+    }
+}

@@ -1,0 +1,163 @@
+//! An in-memory stand-in for Reactive Resume 6, written from its contract.
+//!
+//! It shares no request or response type with the client, so that a wrong field name cannot pass on both sides.
+
+mod applications;
+mod documents;
+mod fault;
+mod letters;
+mod limits;
+mod operations;
+mod rest;
+mod resume_data;
+mod resumes;
+mod shape;
+mod store;
+mod versions;
+
+use std::{
+    io,
+    net::Ipv4Addr,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
+
+use axum::{
+    extract::{Request, State},
+    http::{HeaderMap, HeaderValue},
+    middleware::{self, Next},
+    response::{IntoResponse, Response},
+    serve::ListenerExt,
+};
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
+use tokio_util::task::AbortOnDropHandle;
+
+pub use self::limits::Conditions;
+use self::{
+    fault::{Fault, Outcome},
+    limits::Limits,
+    operations::Operation,
+    shape::Coerce,
+    store::Store,
+};
+
+/// The public key that may read, write and delete.
+pub const WRITE_KEY: &str = "sandbox-write";
+/// The public key that may only read.
+pub const READ_KEY: &str = "sandbox-read";
+
+const VERSION: &str = "6.0.0-stand-in";
+
+/// A handle on one account. Clones share it.
+#[derive(Clone, Default)]
+pub struct Sandbox {
+    store: Arc<Mutex<Store>>,
+    limits: Arc<Mutex<Limits>>,
+}
+
+/// A sandbox on a loopback port. Dropping it stops it.
+pub struct Listening {
+    /// Such as `http://127.0.0.1:3000`.
+    pub origin: String,
+    _server: AbortOnDropHandle<io::Result<()>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Permission {
+    Read,
+    Write,
+    Delete,
+}
+
+/// What a key may do.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Access(pub &'static [Permission]);
+
+impl Access {
+    pub const FULL: Self = Self(&[Permission::Read, Permission::Write, Permission::Delete]);
+    pub const READ: Self = Self(&[Permission::Read]);
+
+    fn of(headers: &HeaderMap) -> Option<(&'static str, Self)> {
+        [(WRITE_KEY, Self::FULL), (READ_KEY, Self::READ)]
+            .into_iter()
+            .find(|(key, _)| headers.get("x-api-key").is_some_and(|given| given == key))
+    }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Sandbox {
+    /// Sets latency and limits, and forgets what has been counted against them.
+    pub fn set_conditions(&self, conditions: Conditions) {
+        *locked(&self.limits) = Limits::new(conditions);
+    }
+
+    /// Serves on 127.0.0.1; port 0 picks a free one.
+    pub async fn listen(&self, port: u16) -> io::Result<Listening> {
+        self.serve(TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?)
+    }
+
+    pub(crate) fn serve(&self, listener: TcpListener) -> io::Result<Listening> {
+        let origin = format!("http://{}", listener.local_addr()?);
+        let app = rest::routes().layer(middleware::from_fn_with_state(self.clone(), gate)).with_state(self.clone());
+        let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+        Ok(Listening {
+            origin,
+            _server: AbortOnDropHandle::new(tokio::spawn(axum::serve(listener, app).into_future())),
+        })
+    }
+
+    fn authenticate(&self, headers: &HeaderMap) -> Option<Access> {
+        Access::of(headers).filter(|(key, _)| locked(&self.limits).admit_request(key)).map(|(_, access)| access)
+    }
+
+    fn perform(&self, operation: &Operation, access: Access, mut input: Value) -> Outcome {
+        let permission = operation.permission();
+        if !access.0.contains(&permission) {
+            let scope = format!("api:{permission}");
+            return Err(Fault::new(403, "FORBIDDEN", format!("This key lacks the permission {scope}."))
+                .with(json!({ "scope": scope })));
+        }
+        Fault::unless_valid(operation.input.conform(&mut input, Coerce::Yes))?;
+        if permission != Permission::Read {
+            locked(&self.limits).admit_write(&input)?;
+            if holds_nul(&input) {
+                // PostgreSQL cannot store it.
+                return Err(Fault::new(500, "INTERNAL_SERVER_ERROR", "Internal server error"));
+            }
+        }
+        (operation.run)(&mut locked(&self.store), input)
+    }
+}
+
+fn holds_nul(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.contains('\0'),
+        Value::Array(items) => items.iter().any(holds_nul),
+        Value::Object(entries) => entries.values().any(holds_nul),
+        _ => false,
+    }
+}
+
+/// The keys are public, so a web page must not reach the sandbox through the user's browser.
+async fn gate(State(sandbox): State<Sandbox>, request: Request, next: Next) -> Response {
+    if is_foreign(request.headers()) {
+        return Fault::new(403, "FORBIDDEN", "The stand-in answers only to its own Host and Origin.").into_response();
+    }
+    let latency = locked(&sandbox.limits).conditions.latency;
+    if !latency.is_zero() {
+        tokio::time::sleep(latency).await;
+    }
+    let mut response = next.run(request).await;
+    response.headers_mut().insert("cache-control", HeaderValue::from_static("no-store"));
+    response
+}
+
+fn is_foreign(headers: &HeaderMap) -> bool {
+    let header = |name| headers.get(name).map(|value| value.to_str().unwrap_or("?"));
+    let own = format!("http://{}", header("host").unwrap_or_default());
+    !own.parse().is_ok_and(|url| crate::http::is_loopback(&url)) || header("origin").is_some_and(|origin| origin != own)
+}

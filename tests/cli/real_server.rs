@@ -1,0 +1,13 @@
+//! Against a real Reactive Resume, with the key of an empty account. It leaves the account seeded.
+
+use crate::support::Workspace;
+
+#[test]
+#[ignore = "needs RESUME_EVAL_LIVE_URL and RESUME_EVAL_LIVE_KEY"]
+fn seeds_and_reads_back() {
+    let [url, key] = ["RESUME_EVAL_LIVE_URL", "RESUME_EVAL_LIVE_KEY"].map(|name| std::env::var(name).expect(name));
+    let workspace =
+        Workspace::with_suite("small").set("MCP_EVALUATION_APP_URL", &url).set("MCP_EVALUATION_API_KEY", &key);
+    workspace.run("seed --seed").exits(0).says("4 of 4 answers agree").never_says("stand-in");
+    workspace.run("seed --seed").exits(3).says("not empty");
+}

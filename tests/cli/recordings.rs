@@ -1,0 +1,118 @@
+//! The client against traffic recorded from Reactive Resume 5.2.7.
+
+use serde_json::{Value, json};
+
+use crate::support::{Reply, Request, Server, Workspace, recording};
+
+/// The exchange with a label such as `seed:health`.
+pub fn exchange(label: &str) -> Value {
+    let (file, label) = label.split_once(':').unwrap();
+    let text = std::fs::read_to_string(recording(&format!("reactive-resume/5.2.7/exchanges/{file}.jsonl"))).unwrap();
+    text.lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap())
+        .find(|it| it["note"].as_str().unwrap().starts_with(&format!("{label}:")))
+        .unwrap()
+}
+
+pub fn replay(label: &str) -> Reply {
+    let response = &exchange(label)["response"];
+    let is_json = response["headers"]["content-type"].as_str().is_some_and(|kind| kind.contains("json"));
+    Reply::new(
+        response["status"].as_u64().unwrap() as u16,
+        if is_json { response["body"].to_string() } else { response["body"].as_str().unwrap_or_default().to_owned() },
+    )
+}
+
+/// An empty 5.2.7, unless `choose` names another recording.
+pub fn recorded_server(choose: impl Fn(&Request) -> Option<&'static str> + Send + Sync + 'static) -> Server {
+    Server::scripted(move |request| {
+        replay(choose(request).unwrap_or_else(|| {
+            match (request.method.as_str(), request.path.trim_start_matches("/api/openapi")) {
+                ("GET", "/api/health") => "seed:health",
+                ("GET", "/resumes") => "seed:empty-resumes",
+                ("GET", "/applications?includeArchived=true") => "seed:empty-applications",
+                ("POST", "/resumes") if !request.is_write() => "errors:resume-missing-fields",
+                ("POST", "/resumes") => "seed:resume-1-create",
+                ("POST", "/applications") => "seed:application-1-create",
+                ("PUT", path) if path.starts_with("/resumes/") => "seed:resume-1-fill",
+                _ => "errors:absent-cover-letters-get",
+            }
+        }))
+    })
+}
+
+fn seed_small(choose: fn(&Request) -> Option<&'static str>) -> crate::support::Ran {
+    Workspace::with_suite("small").against(&recorded_server(choose)).run("seed --seed --concurrency 1")
+}
+
+#[test]
+#[ignore = "needs RESUME_EVAL_RECORDINGS"]
+fn guards_read_recorded_replies() {
+    let server = recorded_server(|_| None);
+    Workspace::new().against(&server).run("seed --seed").exits(3).says("5.2 cannot store");
+    assert_eq!(server.writes(), 0);
+    seed_small(|it| it.path.contains("includeArchived").then_some("errors:archived-included"))
+        .exits(3)
+        .says("not empty");
+    seed_small(|it| it.is("GET", "/resumes").then_some("seed:read-resumes")).exits(3).says("2 resumes");
+    seed_small(|it| {
+        it.headers
+            .contains_key("x-api-key")
+            .then(|| if it.is("GET", "session") { "errors:bad-key-probe" } else { "errors:bad-key" })
+    })
+    .exits(3)
+    .says("does not accept the key");
+    seed_small(|it| {
+        it.headers
+            .contains_key("x-api-key")
+            .then(|| if it.is("GET", "session") { "errors:quota-exhausted-probe" } else { "errors:quota-exhausted" })
+    })
+    .exits(3)
+    .says("quota");
+}
+
+#[test]
+#[ignore = "needs RESUME_EVAL_RECORDINGS"]
+fn recorded_failures_are_explained() {
+    seed_small(|it| it.is_write().then_some("errors:duplicate-slug")).exits(4).says("400 RESUME_SLUG_ALREADY_EXISTS");
+    seed_small(|it| (it.method == "PUT").then_some("errors:put-empty-company"))
+        .exits(4)
+        .says("data.sections.experience.items.0.company");
+    seed_small(|it| (it.method == "PUT").then_some("errors:quota-exhausted")).exits(4).says("quota");
+}
+
+#[test]
+#[ignore = "needs RESUME_EVAL_RECORDINGS"]
+fn a_recorded_account_is_read_back() {
+    let listed = std::sync::atomic::AtomicBool::new(false);
+    let server = recorded_server(move |request| {
+        let written = listed.fetch_or(request.is_write(), std::sync::atomic::Ordering::SeqCst);
+        let reads = ["seed:read-resumes", "seed:read-applications", "seed:read-resume-1", "seed:read-resume-2"];
+        let writes = ["seed:stage-applied", "seed:backdate-applied"];
+        reads.into_iter().filter(|_| written).chain(writes).find(|label| {
+            let recorded = &exchange(label)["request"];
+            recorded["path"] == request.path.as_str() && recorded["method"] == request.method.as_str()
+        })
+    });
+    let workspace = Workspace::new().against(&server);
+    let stages = json!([{ "stage": "saved", "date": "2026-02-02" }, { "stage": "applied", "date": "2026-02-09" }]);
+    workspace.write("fixture/account.yaml", json!({ "format": 1, "person": { "name": "M" }, "applications": [{ "company": "Fernwood Robotics", "role": "Staff Engineer", "stages": stages }] }).to_string());
+    workspace.write("fixture/questions.yaml", "format: 1\nquestions: [{ id: day, ask: When?, derive: [from: applications, where: { path: role, is: Staff Engineer }, follow: stages, where: { path: stage, is: applied }, read: date] }]");
+    workspace.run("generate").exits(0);
+    let report = workspace.run("seed --seed --json").exits(1).json();
+    assert_eq!(report["answers"][0]["found"], "2026-02-09");
+    assert!(
+        server.requests().iter().any(|request| request.body == exchange("seed:backdate-applied")["request"]["body"])
+    );
+    let drift = report["drift"].to_string();
+    for fact in [
+        "Harborlight Systems",
+        "Built billing for R&D teams.",
+        "Zoë Núñez-Ito",
+        "2026-04-01T08:00:00.000Z",
+        "Priya Raman",
+        "screening 2026-02-18",
+    ] {
+        assert!(drift.contains(fact), "{fact}");
+    }
+}

@@ -1,0 +1,181 @@
+//! A loopback server whose replies a test scripts, usually by tampering with a sandbox's.
+
+use std::sync::{Arc, LazyLock, Mutex};
+
+use axum::{
+    body::Bytes,
+    http::{HeaderMap, Method, Uri},
+    response::Response,
+};
+use resume_eval::sandbox::{Conditions, Sandbox};
+use serde_json::Value;
+use tokio::runtime::Runtime;
+use tokio_util::task::AbortOnDropHandle;
+
+pub fn runtime() -> &'static Runtime {
+    static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
+    &RUNTIME
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    pub method: String,
+    /// With its query.
+    pub path: String,
+    pub headers: HeaderMap,
+    pub body: Value,
+}
+
+#[derive(Clone, Debug)]
+pub struct Reply {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub body: String,
+}
+
+impl Request {
+    pub fn is(&self, method: &str, path_end: &str) -> bool {
+        self.method == method && self.path.split('?').next().unwrap().ends_with(path_end)
+    }
+
+    /// The probe of the key's permission has an empty body, and creates nothing.
+    pub fn is_write(&self) -> bool {
+        self.method != "GET" && self.path.starts_with("/api/") && self.body != serde_json::json!({})
+    }
+
+    pub fn send(&self, origin: &str) -> Reply {
+        static CLIENT: LazyLock<reqwest::Client> = LazyLock::new(|| {
+            reqwest::Client::builder().no_proxy().tls_certs_only([]).pool_max_idle_per_host(0).build().unwrap()
+        });
+        let mut request = CLIENT
+            .request(self.method.parse().unwrap(), format!("{origin}{}", self.path))
+            .headers(self.headers.clone());
+        if !self.body.is_null() {
+            request = request.json(&self.body);
+        }
+        runtime().block_on(async {
+            let response = request.send().await.unwrap();
+            let (status, mut headers) = (response.status().as_u16(), response.headers().clone());
+            headers.remove("content-length");
+            headers.remove("transfer-encoding");
+            Reply { status, headers, body: response.text().await.unwrap() }
+        })
+    }
+}
+
+impl Reply {
+    pub fn new(status: u16, body: impl ToString) -> Self {
+        Self { status, headers: HeaderMap::new(), body: body.to_string() }.header("content-type", "application/json")
+    }
+
+    /// The connection breaks before the reply is whole.
+    pub fn lost() -> Self {
+        Self::new(0, "")
+    }
+
+    pub fn header(mut self, name: &'static str, value: &str) -> Self {
+        self.headers.insert(name, value.parse().unwrap());
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.body).unwrap_or_else(|_| panic!("{self:?}"))
+    }
+}
+
+/// One REST call with the sandbox's writing key.
+pub fn api(origin: &str, method: &str, path: &str, body: Value) -> Reply {
+    let headers = HeaderMap::from_iter([("x-api-key".parse().unwrap(), "sandbox-write".parse().unwrap())]);
+    Request { method: method.into(), path: format!("/api/openapi{path}"), headers, body }.send(origin)
+}
+
+pub struct Server {
+    pub origin: String,
+    requests: Arc<Mutex<Vec<Request>>>,
+    _task: AbortOnDropHandle<std::io::Result<()>>,
+}
+
+impl Server {
+    pub fn scripted(script: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
+        let (script, requests) = (Arc::new(script), Arc::<Mutex<Vec<Request>>>::default());
+        let seen = requests.clone();
+        let handler = move |method: Method, uri: Uri, mut headers: HeaderMap, body: Bytes| async move {
+            headers.remove("content-length");
+            let request = Request {
+                method: method.to_string(),
+                path: uri.to_string(),
+                headers,
+                body: serde_json::from_slice(&body).unwrap_or_default(),
+            };
+            seen.lock().unwrap().push(request.clone());
+            let reply = tokio::task::spawn_blocking(move || script(&request)).await.unwrap();
+            if reply.status == 0 {
+                return Response::new(axum::body::Body::from_stream(futures::stream::iter([Err::<Bytes, _>(
+                    std::io::Error::other("cut"),
+                )])));
+            }
+            let mut response = Response::builder().status(reply.status).body(reply.body.into()).unwrap();
+            *response.headers_mut() = reply.headers;
+            response
+        };
+        let listener = runtime().block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+        let origin = format!("http://{}", listener.local_addr().unwrap());
+        let app = axum::Router::new().fallback(handler).layer(axum::extract::DefaultBodyLimit::disable());
+        Self {
+            origin,
+            requests,
+            _task: AbortOnDropHandle::new(runtime().spawn(axum::serve(listener, app).into_future())),
+        }
+    }
+
+    /// An empty sandbox behind `script`, which is given the means to pass a request on.
+    pub fn tampering(script: impl Fn(&Request, &dyn Fn(&Request) -> Reply) -> Reply + Send + Sync + 'static) -> Self {
+        Self::in_front_of(Sandbox::default(), script)
+    }
+
+    pub fn in_front_of(
+        sandbox: Sandbox,
+        script: impl Fn(&Request, &dyn Fn(&Request) -> Reply) -> Reply + Send + Sync + 'static,
+    ) -> Self {
+        let sandbox = runtime().block_on(sandbox.listen(0)).unwrap();
+        Self::scripted(move |request| {
+            let sandbox = &sandbox;
+            script(request, &|request| request.send(&sandbox.origin))
+        })
+    }
+
+    pub fn sandbox() -> Self {
+        Self::limited(Conditions::default())
+    }
+
+    pub fn limited(conditions: Conditions) -> Self {
+        let sandbox = Sandbox::default();
+        sandbox.set_conditions(conditions);
+        Self::in_front_of(sandbox, |request, pass| pass(request))
+    }
+
+    pub fn requests(&self) -> Vec<Request> {
+        self.requests.lock().unwrap().clone()
+    }
+
+    pub fn writes(&self) -> usize {
+        self.requests().iter().filter(|request| request.is_write()).count()
+    }
+
+    #[track_caller]
+    pub fn api(&self, method: &str, path: &str, body: Value) -> Value {
+        let reply = api(&self.origin, method, path, body);
+        assert_eq!(reply.status, 200, "{reply:?}");
+        serde_json::from_str(&reply.body).unwrap_or_default()
+    }
+
+    /// The id of the record in a list whose name or company starts with `name`.
+    pub fn id_of(&self, list: &str, name: &str) -> String {
+        let rows = self.api("GET", list, Value::Null);
+        let rows = rows.get("items").unwrap_or(&rows).as_array().unwrap();
+        let named =
+            |row: &&Value| row.get("company").unwrap_or(&row["name"]).as_str().is_some_and(|it| it.starts_with(name));
+        rows.iter().find(named).unwrap()["id"].as_str().unwrap().to_owned()
+    }
+}
