@@ -9,11 +9,13 @@ mod files;
 pub mod fixture;
 mod http;
 mod journal;
+pub mod mcp;
 pub mod question;
 pub mod reactive_resume;
 pub mod sandbox;
 mod secret;
 pub mod seed;
+pub mod synthesize;
 mod table;
 
 pub use self::{

@@ -197,6 +197,19 @@ words! {
     Collection { Applications, Resumes, Letters }
 }
 
+/// A kind of request that reads part of an account.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Lookup {
+    List(Collection),
+    Resume,
+    Letter,
+    ResumeVersions,
+    LetterVersions,
+    /// A named version or a submitted snapshot.
+    ResumeVersion,
+    LetterVersion,
+}
+
 impl Stage {
     /// Whether reaching this stage means that the documents have gone out.
     pub fn is_sent(self) -> bool {

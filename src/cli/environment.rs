@@ -9,6 +9,7 @@ use crate::{Key, files::read_text};
 
 pub(super) const APP_URL: &str = "MCP_EVALUATION_APP_URL";
 pub(super) const WRITE_KEY: &str = "MCP_EVALUATION_API_KEY";
+pub(super) const READ_KEY: &str = "MCP_EVALUATION_READ_API_KEY";
 
 /// Stands in for `$` while the file is parsed: expansion would let a stranger's file copy the shell's keys.
 const DOLLAR: &str = "\u{E024}";

@@ -1,5 +1,7 @@
 //! The command line: one file per command, arguments in, a rendered result out.
 
+mod audit;
+mod doctor;
 mod environment;
 mod generate;
 mod init;
@@ -8,9 +10,11 @@ mod proof;
 mod sandbox;
 mod seed;
 mod suite;
+mod synthesize;
 mod target;
 mod terminal;
 mod validate;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -54,7 +58,11 @@ enum Command {
     Generate(generate::Args),
     Init(init::Args),
     Seed(seed::Args),
+    Verify(verify::Args),
     Sandbox(sandbox::Args),
+    Synthesize(synthesize::Args),
+    Audit(audit::Args),
+    Doctor(doctor::Args),
 }
 
 /// Runs the command that the process's arguments name.
@@ -65,6 +73,10 @@ pub fn main() -> ExitCode {
         Command::Generate(args) => generate::run(&args, &global),
         Command::Init(args) => init::run(&args),
         Command::Seed(args) => seed::run(&args, &global),
+        Command::Verify(args) => verify::run(&args, &global),
+        Command::Doctor(args) => doctor::run(&args, &global),
+        Command::Synthesize(args) => synthesize::run(&args),
+        Command::Audit(args) => audit::run(&args, &global),
         Command::Sandbox(args) => sandbox::run(&args, &global),
     };
     outcome::finish(result, global.json)

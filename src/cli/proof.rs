@@ -14,6 +14,9 @@ pub(super) fn answers(proof: &Proof) -> String {
     let row = |answer: &LiveAnswer| {
         let found = match (&answer.found, &answer.problem) {
             _ if answer.agrees() => String::new(),
+            _ if answer.needs_structured_content => {
+                "but only from structuredContent, which a model usually does not see".into()
+            }
             (Some(found), _) => format!("but the server gives {found:?}"),
             (None, problem) => format!("but on the server {}", problem.as_deref().unwrap_or_default()),
         };

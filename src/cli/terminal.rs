@@ -60,3 +60,10 @@ pub(super) fn progress_bar(length: usize, unit: &'static str) -> ProgressBar {
         ProgressStyle::with_template("{bar:30} {pos}/{len} {prefix}, {eta} left {msg}").expect("the template is valid");
     ProgressBar::new(length as u64).with_style(style).with_prefix(unit).with_finish(indicatif::ProgressFinish::AndClear)
 }
+
+/// Turns until it is dropped, if standard error is a terminal.
+pub(super) fn spinner(message: &'static str) -> ProgressBar {
+    let spinner = ProgressBar::new_spinner().with_message(message).with_finish(indicatif::ProgressFinish::AndClear);
+    spinner.enable_steady_tick(std::time::Duration::from_millis(200));
+    spinner
+}

@@ -19,6 +19,8 @@ use crate::{
 pub struct Solver<'a> {
     pub(crate) account: &'a Account,
     by_tag: HashMap<&'a str, Vec<Node<'a>>>,
+    /// How many applications link to each document.
+    uses: HashMap<(Kind, usize), usize>,
 }
 
 /// Watches a derivation: explanations, costs and the blame for drift are all built on this.
@@ -35,12 +37,24 @@ impl<'a> Solver<'a> {
     /// Indexes the account.
     pub fn new(account: &'a Account) -> Self {
         let mut by_tag = HashMap::<_, Vec<_>>::new();
+        let mut uses = HashMap::new();
         for application in &account.applications {
+            let documents =
+                [application.resume.as_deref().map(Node::Resume), application.letter.as_deref().map(Node::Letter)];
+            documents
+                .into_iter()
+                .flatten()
+                .filter_map(Node::identity)
+                .for_each(|document| *uses.entry(document).or_default() += 1);
             for tag in application.details.tags.iter().collect::<BTreeSet<_>>() {
                 by_tag.entry(tag.as_str()).or_default().push(Node::Application(application));
             }
         }
-        Self { account, by_tag }
+        Self { account, by_tag, uses }
+    }
+
+    pub(super) fn submissions(&self, document: Node) -> usize {
+        document.identity().and_then(|document| self.uses.get(&document)).copied().unwrap_or_default()
     }
 
     pub(crate) fn run(

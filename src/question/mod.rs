@@ -1,5 +1,7 @@
 //! Questions whose answers are derived from an account, and the `evaluation.xml` that carries them.
 
+mod audit;
+mod cost;
 mod derive;
 mod matchable;
 mod program;
@@ -11,13 +13,15 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::step::Scalar;
-use self::{derive::Observer, program::Program};
+pub(crate) use self::{audit::most_alike, shortcut::DEFAULT_PAGE, step::Scalar};
 pub use self::{
+    audit::{Audit, CONTEXT_TOKENS, Coverage, DEFAULT_TURNS, Difficulty, Droppable, Finding},
+    cost::Cost,
     derive::Solver,
     shortcut::Shortcut,
     step::{Authored, Condition, Except, Step},
 };
+use self::{derive::Observer, program::Program};
 use crate::{
     account::{
         Difference,
@@ -88,6 +92,14 @@ impl Question {
             .zip(samples.0)
             .map(|(step, result)| Hop { step: step.to_string(), result })
             .collect()
+    }
+
+    /// What a solver that follows the derivation has to fetch.
+    pub fn cost(&self, solver: &Solver) -> Cost {
+        let mut meter =
+            cost::Meter { solver, collection: self.program.collection, fetched: HashSet::new(), cost: Cost::default() };
+        solver.run(&self.program, None, &mut meter).ok();
+        meter.cost
     }
 
     /// Whether any step names a submitted resume or letter.

@@ -28,12 +28,18 @@ pub enum ServerError {
     Unintelligible { request: String, cause: String },
     #[error("the list of {list} {fault}, also when it is read again")]
     Paging { list: String, fault: String },
+    #[error("the server does not list the tool {0}; check its version and MCP_API_TOOLS")]
+    ToolAbsent(String),
+    #[error("the tool {tool} failed: {reason}")]
+    Tool { tool: String, not_found: bool, reason: String },
+    #[error(transparent)]
+    Mcp(crate::mcp::McpError),
 }
 
 impl ServerError {
-    /// The HTTP status, if the server refused.
-    pub fn status(&self) -> Option<u16> {
-        if let Self::Rejected { status, .. } = self { Some(*status) } else { None }
+    /// Whether the server has no such record.
+    pub fn is_not_found(&self) -> bool {
+        matches!(self, Self::Rejected { status: 404, .. } | Self::Tool { not_found: true, .. })
     }
 
     /// Whether a write that failed this way may still have been applied.

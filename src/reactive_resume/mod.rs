@@ -10,6 +10,7 @@ mod probe;
 mod query;
 mod read;
 mod rest;
+mod tools;
 mod wire;
 mod write;
 
@@ -19,8 +20,9 @@ pub use self::{
     probe::{Census, Generation, Server},
     read::ReadOptions,
     rest::Client,
+    tools::{tool_for, unreachable_tools},
 };
-pub(crate) use self::{query::DocumentKind, read::Reader, write::NewApplication};
+pub(crate) use self::{query::DocumentKind, read::Reader, tools::ToolSource, write::NewApplication};
 
 /// How many requests the server accepts from one key.
 pub const KEY_QUOTA: usize = 1_000;

@@ -100,7 +100,9 @@ impl Client {
                 reply if reply.status == 404 => Generation::V5,
                 reply if matches!(reply.status, 200 | 401) && reply.json::<IgnoredAny>().is_ok() => Generation::V6,
                 reply => {
-                    return Err(reply.unintelligible(format!("status {} tells neither version 5.2 nor 6", reply.status)));
+                    return Err(
+                        reply.unintelligible(format!("status {} tells neither version 5.2 nor 6", reply.status))
+                    );
                 }
             },
         };

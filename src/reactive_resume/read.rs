@@ -191,7 +191,7 @@ impl<'a, S: Source> Reader<'a, S> {
     ) -> Result<Option<Arc<C>>, ServerError> {
         let (Some(document), Some(version)) = (document, version) else { return Ok(None) };
         match self.version(document, version.clone()).await {
-            Err(error) if error.status() == Some(404) => Ok(None),
+            Err(error) if error.is_not_found() => Ok(None),
             other => other.map(Some),
         }
     }

@@ -29,7 +29,7 @@ pub struct Client {
     pub(super) origin: Origin,
     pub(super) key: Key,
     pub(crate) concurrency: usize,
-    permits: Semaphore,
+    pub(super) permits: Semaphore,
     pacer: Pacer,
     key_was_accepted: AtomicBool,
     requests: AtomicUsize,
@@ -68,6 +68,15 @@ impl Client {
         self.requests.load(Relaxed)
     }
 
+    /// Whether any request has got past the key check.
+    pub fn key_was_accepted(&self) -> bool {
+        self.key_was_accepted.load(Relaxed)
+    }
+
+    pub(super) fn note_key_accepted(&self) {
+        self.key_was_accepted.store(true, Relaxed);
+    }
+
     pub(super) fn api(&self, path: &[&str]) -> Url {
         self.origin.url(["api", "openapi"].iter().chain(path).copied())
     }
@@ -90,7 +99,7 @@ impl Client {
             let reply = self.exchange(method.clone(), url.clone(), body, true).await?;
             match reply.status {
                 200..300 => {
-                    self.key_was_accepted.store(true, Relaxed);
+                    self.note_key_accepted();
                     return Ok(reply);
                 }
                 401 => return Err(self.explain_401().await),
@@ -108,7 +117,7 @@ impl Client {
 
     /// A wrong key and a spent one get the same 401; only the session route tells them apart.
     pub(super) async fn explain_401(&self) -> ServerError {
-        if self.key_was_accepted.load(Relaxed) {
+        if self.key_was_accepted() {
             return ServerError::QuotaSpent;
         }
         match self.exchange(Method::GET, self.origin.url(["api", "auth", "get-session"]), None, true).await {

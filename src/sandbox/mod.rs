@@ -3,16 +3,19 @@
 //! It shares no request or response type with the client, so that a wrong field name cannot pass on both sides.
 
 mod applications;
+mod catalog;
 mod documents;
 mod fault;
 mod letters;
 mod limits;
+mod mcp;
 mod operations;
 mod rest;
 mod resume_data;
 mod resumes;
 mod shape;
 mod store;
+mod tools;
 mod versions;
 
 use std::{
@@ -53,6 +56,8 @@ const VERSION: &str = "6.0.0-stand-in";
 pub struct Sandbox {
     store: Arc<Mutex<Store>>,
     limits: Arc<Mutex<Limits>>,
+    /// Listed in place of our own tools.
+    catalog: Option<Arc<[rmcp::model::Tool]>>,
 }
 
 /// A sandbox on a loopback port. Dropping it stops it.
@@ -90,6 +95,11 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Sandbox {
+    /// The same account, listing these tools in place of its own.
+    pub fn with_catalog(self, tools: Option<Vec<rmcp::model::Tool>>) -> Self {
+        Self { catalog: tools.map(Into::into), ..self }
+    }
+
     /// Sets latency and limits, and forgets what has been counted against them.
     pub fn set_conditions(&self, conditions: Conditions) {
         *locked(&self.limits) = Limits::new(conditions);
@@ -102,7 +112,10 @@ impl Sandbox {
 
     pub(crate) fn serve(&self, listener: TcpListener) -> io::Result<Listening> {
         let origin = format!("http://{}", listener.local_addr()?);
-        let app = rest::routes().layer(middleware::from_fn_with_state(self.clone(), gate)).with_state(self.clone());
+        let app = rest::routes()
+            .merge(mcp::routes(self))
+            .layer(middleware::from_fn_with_state(self.clone(), gate))
+            .with_state(self.clone());
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
         Ok(Listening {
             origin,

@@ -74,6 +74,17 @@ impl Key {
         Self { required: false, default: Some(default.into()), ..self }
     }
 
+    fn schema(&self) -> Value {
+        let mut schema = self.shape.schema();
+        if !self.about.is_empty() {
+            schema["description"] = json!(self.about);
+        }
+        if let Some(default) = &self.default {
+            schema["default"] = default.clone();
+        }
+        schema
+    }
+
     pub fn about(self, about: &'static str) -> Self {
         Self { about, ..self }
     }
@@ -190,6 +201,41 @@ impl Shape {
             _ => (text.is_empty() || (text.is_ascii() && text.validate_email()), "an email address"),
         };
         if valid { Ok(()) } else { Err(expected) }
+    }
+
+    pub fn schema(&self) -> Value {
+        let mut schema = json!({ "type": self.type_name() });
+        let mut set = |key: &str, value: Value, applies: bool| {
+            if applies {
+                schema[key] = value;
+            }
+        };
+        match self {
+            Self::Any => return json!({}),
+            Self::Nullable(inner) => return json!({ "anyOf": [inner.schema(), { "type": "null" }] }),
+            Self::Text { least, most, .. } => {
+                set("minLength", json!(least), *least > 0);
+                set("maxLength", json!(most), *most != UNBOUNDED);
+            }
+            Self::Number { least, most, .. } => {
+                set("minimum", json!(*least as i64), true);
+                set("maximum", json!(*most as i64), *most != f64::MAX);
+            }
+            Self::OneOf(words) => set("enum", json!(words), true),
+            Self::Date => set("format", json!("date"), true),
+            Self::Time => set("format", json!("date-time"), true),
+            Self::List(item, least) => {
+                set("items", item.schema(), true);
+                set("minItems", json!(least), *least > 0);
+            }
+            Self::Object(keys) => {
+                let required: Vec<_> = keys.iter().filter(|key| key.required).map(|key| key.name).collect();
+                set("properties", keys.iter().map(|key| (key.name, key.schema())).collect(), true);
+                set("required", json!(required), !required.is_empty());
+            }
+            Self::Flag | Self::WebAddress | Self::Email | Self::AnyObject => {}
+        }
+        schema
     }
 
     fn type_name(&self) -> &'static str {

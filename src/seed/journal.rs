@@ -67,7 +67,9 @@ impl Journal {
                     return Ok(());
                 }
                 (Entry::Seed { format, .. }, None) => {
-                    return Err(format!("it has format {format}, and this release reads {FORMAT}; upgrade resume-eval"));
+                    return Err(format!(
+                        "it has format {format}, and this release reads {FORMAT}; upgrade resume-eval"
+                    ));
                 }
                 (Entry::Seed { .. }, Some(_)) | (_, None) => {
                     return Err("a journal has one `seed` line, its first; restore the file".into());

@@ -5,6 +5,7 @@ mod journal;
 mod plan;
 mod proof;
 mod reconcile;
+mod verify;
 
 use std::path::{Path, PathBuf};
 
@@ -15,6 +16,7 @@ use self::journal::{Journal, State};
 pub use self::{
     plan::Plan,
     proof::{Drift, LiveAnswer, Proof},
+    verify::{Route, default_page_size, verify},
 };
 use crate::{
     files::FileError,

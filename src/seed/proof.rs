@@ -44,12 +44,15 @@ pub struct LiveAnswer {
     /// Why they give none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub problem: Option<String>,
+    /// The text of the tool results does not give the answer; only their `structuredContent` does.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub needs_structured_content: bool,
 }
 
 impl LiveAnswer {
     /// Whether the server gives the fixture's answer.
     pub fn agrees(&self) -> bool {
-        self.found.as_ref() == Some(&self.expected)
+        self.found.as_ref() == Some(&self.expected) && !self.needs_structured_content
     }
 }
 
@@ -71,6 +74,7 @@ impl Proof {
                 expected: expected.clone(),
                 problem: derived.as_ref().err().map(ToString::to_string),
                 found: derived.ok(),
+                needs_structured_content: false,
             };
             if !answer.agrees() {
                 let footprint = question.footprint([&fixture_solver, &live_solver]);

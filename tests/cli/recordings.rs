@@ -116,3 +116,56 @@ fn a_recorded_account_is_read_back() {
         assert!(drift.contains(fact), "{fact}");
     }
 }
+
+#[test]
+#[ignore = "needs RESUME_EVAL_RECORDINGS"]
+fn recorded_tool_results_give_the_account_that_rest_gives() {
+    let verify = |labels: &'static [&'static str]| {
+        let server = Server::scripted(move |request| {
+            let matches = |label: &&&str| {
+                let recorded = &exchange(label)["request"];
+                let call =
+                    |body: &Value| json!([body["method"], body["params"]["name"], body["params"]["arguments"]["id"]]);
+                recorded["path"] == request.path.as_str() && call(&recorded["body"]) == call(&request.body)
+            };
+            match labels.iter().chain(&["seed:health", "mcp:initialize", "mcp:initialized"]).find(matches) {
+                Some(label) if label.starts_with("mcp") && !request.body["id"].is_null() => {
+                    replay(label).edited(|reply| reply["id"] = request.body["id"].clone())
+                }
+                Some(label) => replay(label),
+                None if request.body["method"] == "tools/list" => {
+                    let tools: Value = serde_json::from_slice(
+                        &std::fs::read(recording("reactive-resume/5.2.7/mcp-tools.json")).unwrap(),
+                    )
+                    .unwrap();
+                    Reply::new(200, json!({ "jsonrpc": "2.0", "id": request.body["id"], "result": tools }))
+                }
+                None => replay("errors:absent-cover-letters-get"),
+            }
+        });
+        let routes =
+            Workspace::with_suite("small").against(&server).run("verify --json").exits(1).json()["routes"].take();
+        assert_eq!(routes[0]["drift"], routes[1]["drift"]);
+        routes[1]["drift"].to_string()
+    };
+    assert!(
+        !verify(&[
+            "seed:empty-resumes",
+            "seed:empty-applications",
+            "mcp:empty-list-resumes",
+            "mcp:empty-list-applications"
+        ])
+        .contains("Harborlight")
+    );
+    let rest_and_mcp = &[
+        "seed:read-resumes",
+        "seed:read-applications",
+        "seed:read-resume-1",
+        "seed:read-resume-2",
+        "mcp:list-resumes",
+        "mcp:list-applications",
+        "mcp:read-resume-1",
+        "mcp:read-resume-2",
+    ];
+    assert!(verify(rest_and_mcp).contains("Harborlight"));
+}

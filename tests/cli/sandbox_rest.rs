@@ -9,12 +9,6 @@ use crate::support::{Request, Server, Workspace, api};
 
 const NONE: Value = Value::Null;
 
-fn seeded() -> Server {
-    let server = Server::sandbox();
-    Workspace::new().against(&server).run("seed --seed --concurrency 1").exits(0);
-    server
-}
-
 #[track_caller]
 fn refusal(server: &Server, method: &str, path: &str, body: Value) -> String {
     let reply = api(&server.origin, method, path, body);
@@ -113,7 +107,7 @@ fn validates_and_rewrites_input() {
 
 #[test]
 fn resume_data_is_checked_and_periods_follow_dates() {
-    let server = seeded();
+    let server = Server::seeded();
     let path = format!("/resumes/{}", server.id_of("/resumes", "Atlas"));
     let patch = |path: &str, value: Value| json!({ "operations": [{ "op": "replace", "path": path, "value": value }] });
     server.api("PATCH", &path, patch("/metadata/page/dateFormat", json!("short")));
@@ -134,12 +128,9 @@ fn resume_data_is_checked_and_periods_follow_dates() {
 
 #[test]
 fn pages() {
-    let server = seeded();
+    let server = Server::seeded();
     let page = api(&server.origin, "GET", "/applications?limit=2&offset=2&tags[]=mcp-evaluation", NONE);
-    assert_eq!(
-        (page.json()[0]["company"].as_str(), page.headers["x-total-count"].to_str().unwrap()),
-        (Some("Beacon Robotics"), "3")
-    );
+    assert_eq!((page.json().as_array().map(Vec::len), page.headers["x-total-count"].to_str().unwrap()), (Some(1), "3"));
     assert_eq!(server.api("GET", "/cover-letters?offset=5", NONE), json!({ "items": [], "total": 2 }));
     for query in ["limit=101", "limit=0", "tags=alone"] {
         assert_eq!(refusal(&server, "GET", &format!("/applications?{query}"), NONE), "400 BAD_REQUEST");
@@ -148,7 +139,7 @@ fn pages() {
 
 #[test]
 fn snapshots_are_taken_once_and_pin_the_link() {
-    let server = seeded();
+    let server = Server::seeded();
     let resume = server.id_of("/resumes", "Beacon");
     let id = server.api(
         "POST",
@@ -172,7 +163,7 @@ fn snapshots_are_taken_once_and_pin_the_link() {
 
 #[test]
 fn letters_have_revisions_and_go_through_trash() {
-    let server = seeded();
+    let server = Server::seeded();
     let id = server.id_of("/cover-letters", "Cedar");
     let (path, document) = (format!("/cover-letters/{id}"), format!("/documents/letter/{id}"));
     assert_eq!(refusal(&server, "PATCH", &path, json!({ "expectedRevision": 1 })), "409 CONFLICT");

@@ -1,5 +1,6 @@
 //! A scratch directory to run the binary in, and servers for it to talk to.
 
+pub mod model;
 mod server;
 
 use std::{
@@ -11,7 +12,9 @@ use std::{
 use serde_json::Value;
 use tempfile::TempDir;
 
-pub use self::server::{Reply, Request, Server, api};
+pub use self::server::{Reply, Request, Server, api, rpc};
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_resume-eval");
 
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -44,6 +47,13 @@ impl Workspace {
     pub fn initialised() -> Self {
         let workspace = Self::new();
         workspace.run("init .").exits(0);
+        workspace
+    }
+
+    /// With a generated suite.
+    pub fn synthesized(options: &str) -> Self {
+        let workspace = Self::new();
+        workspace.run(&format!("synthesize . {options}")).exits(0);
         workspace
     }
 
@@ -92,8 +102,14 @@ impl Workspace {
     }
 
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_resume-eval"));
-        command.args(shlex::split(arguments).unwrap()).current_dir(self.directory.path()).env_clear();
+        let mut command = self.program(BINARY);
+        command.args(shlex::split(arguments).unwrap());
+        command
+    }
+
+    pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.directory.path()).env_clear();
         command
             .envs(std::env::vars().filter(|(name, _)| ["PATH", "SYSTEMROOT"].contains(&name.as_str())))
             .envs(self.variables.clone());

@@ -43,6 +43,11 @@ impl Request {
         self.method != "GET" && self.path.starts_with("/api/") && self.body != serde_json::json!({})
     }
 
+    /// The tool that it calls, if it is a tool call.
+    pub fn tool(&self) -> &str {
+        self.body["params"]["name"].as_str().unwrap_or_default()
+    }
+
     pub fn send(&self, origin: &str) -> Reply {
         static CLIENT: LazyLock<reqwest::Client> = LazyLock::new(|| {
             reqwest::Client::builder().no_proxy().tls_certs_only([]).pool_max_idle_per_host(0).build().unwrap()
@@ -78,6 +83,12 @@ impl Reply {
         self
     }
 
+    pub fn edited(self, edit: impl FnOnce(&mut Value)) -> Self {
+        let mut body = self.json();
+        edit(&mut body);
+        Self { body: body.to_string(), ..self }
+    }
+
     #[track_caller]
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.body).unwrap_or_else(|_| panic!("{self:?}"))
@@ -88,6 +99,22 @@ impl Reply {
 pub fn api(origin: &str, method: &str, path: &str, body: Value) -> Reply {
     let headers = HeaderMap::from_iter([("x-api-key".parse().unwrap(), "sandbox-write".parse().unwrap())]);
     Request { method: method.into(), path: format!("/api/openapi{path}"), headers, body }.send(origin)
+}
+
+/// One JSON-RPC request to `/mcp`, with no SDK in between.
+pub fn rpc(origin: &str, headers: &[(&str, &str)], method: &str, params: Value) -> Reply {
+    let headers = [("accept", "application/json, text/event-stream")]
+        .iter()
+        .chain(headers)
+        .map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()))
+        .collect();
+    Request {
+        method: "POST".into(),
+        path: "/mcp".into(),
+        headers,
+        body: serde_json::json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }),
+    }
+    .send(origin)
 }
 
 pub struct Server {
@@ -143,6 +170,41 @@ impl Server {
             let sandbox = &sandbox;
             script(request, &|request| request.send(&sandbox.origin))
         })
+    }
+
+    /// A sandbox that holds the workspace's suite; `script` sees only what comes afterwards.
+    pub fn seeded_with(
+        workspace: &super::Workspace,
+        script: impl Fn(&Request, &dyn Fn(&Request) -> Reply) -> Reply + Send + Sync + 'static,
+    ) -> Self {
+        let sandbox = Sandbox::default();
+        let direct = runtime().block_on(sandbox.listen(0)).unwrap();
+        let mut seed = workspace.command("seed --seed");
+        super::Ran::from(
+            seed.env("MCP_EVALUATION_APP_URL", &direct.origin)
+                .env("MCP_EVALUATION_API_KEY", "sandbox-write")
+                .output()
+                .unwrap(),
+        )
+        .exits(0);
+        Self::in_front_of(sandbox, script)
+    }
+
+    /// A sandbox that holds the built-in suite.
+    pub fn seeded() -> Self {
+        Self::seeded_with(&super::Workspace::new(), |request, pass| pass(request))
+    }
+
+    /// A tool's whole result, with the writing key.
+    pub fn tool(&self, name: &str, arguments: Value) -> Value {
+        rpc(
+            &self.origin,
+            &[("x-api-key", "sandbox-write")],
+            "tools/call",
+            serde_json::json!({ "name": name, "arguments": arguments }),
+        )
+        .json()["result"]
+            .take()
     }
 
     pub fn sandbox() -> Self {

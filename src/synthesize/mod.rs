@@ -1,0 +1,101 @@
+//! Generated suites: an account of any size, with questions that pass the audit.
+
+mod account;
+mod dice;
+mod documents;
+mod draft;
+mod families;
+mod questions;
+mod timeline;
+mod words;
+
+use serde::Serialize;
+
+pub use self::families::Topic;
+use crate::{
+    diagnostic::{SourceFile, counted},
+    fixture::{History, Location, SuiteFiles, format::QuestionsFile, yaml::FORMAT},
+    question::{Difficulty, xml},
+    reactive_resume::Generation,
+};
+
+/// How many questions there are unless asked, if the account gives that many.
+const USUAL_QUESTIONS: usize = 50;
+
+/// What to generate. Equal options give equal bytes on any machine.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// How many applications the account holds.
+    pub applications: usize,
+    /// Exactly how many questions; with `None`, up to 50.
+    pub questions: Option<usize>,
+    /// Decides everything that is left to chance.
+    pub rng_seed: u64,
+    /// The server that must be able to store it.
+    pub server: Generation,
+    /// The topics to ask about; empty means all.
+    pub topics: Vec<Topic>,
+    /// The difficulties to keep; empty means all.
+    pub difficulties: Vec<Difficulty>,
+}
+
+/// A generated suite's text.
+pub struct Synthesized {
+    /// The account and the questions.
+    pub files: SuiteFiles,
+    /// `evaluation.xml`.
+    pub evaluation: String,
+    /// How many questions it has.
+    pub questions: usize,
+}
+
+/// The account cannot give as many good questions as were asked for.
+#[derive(Debug, thiserror::Error)]
+#[error("this account gives only {} with these options; ask for {}more applications, or other topics and difficulties", counted(*.0, "distinct, fair question"), if *.0 > 0 { "that many, " } else { "" })]
+pub struct TooFewQuestions(pub usize);
+
+/// Invents an account and its questions.
+pub fn synthesize(options: &Options) -> Result<Synthesized, TooFewQuestions> {
+    let file = account::invent(&mut dice::Dice::new(options.rng_seed), options.applications, options.server);
+    let history = History::replay(&file);
+    let mut wanted = options.questions.unwrap_or(USUAL_QUESTIONS);
+    // How many may share an answer depends on how many there are, so a smaller number is tried afresh.
+    let chosen = loop {
+        match questions::choose(&history.account, options, wanted) {
+            chosen if chosen.len() == wanted => break chosen,
+            fewer => wanted = fewer.len(),
+        }
+    };
+    drop(history);
+    if wanted == 0 || options.questions.is_some_and(|asked| asked != wanted) {
+        return Err(TooFewQuestions(wanted));
+    }
+
+    let evaluation = xml::write(
+        chosen.iter().map(|(authored, answer)| xml::Pair { question: authored.ask.clone(), answer: answer.clone() }),
+    );
+    let questions =
+        QuestionsFile { format: FORMAT, questions: chosen.into_iter().map(|(authored, _)| authored).collect() };
+    let files = SuiteFiles {
+        location: Location::Directory(".".into()),
+        account: yaml("account", &file, options),
+        questions: yaml("questions", &questions, options),
+    };
+    Ok(Synthesized { files, evaluation, questions: wanted })
+}
+
+fn yaml(stem: &str, value: &impl Serialize, options: &Options) -> SourceFile {
+    let Options { applications, rng_seed, server, .. } = options;
+    let filters = options
+        .topics
+        .iter()
+        .map(|topic| format!(" --topic {topic}"))
+        .chain(options.difficulties.iter().map(|difficulty| format!(" --difficulty {difficulty}")));
+    let count = options.questions.map(|count| format!(" --questions {count}")).unwrap_or_default();
+    let mut text = format!(
+        "# yaml-language-server: $schema=schema/{stem}.json\n# All invented, by: resume-eval synthesize DIR --applications {applications}{count} --rng-seed {rng_seed} --server {server}{}\n",
+        filters.collect::<String>()
+    );
+    serde_saphyr::to_fmt_writer(&mut text, value).expect("a fixture is plain data");
+    SourceFile { name: format!("fixture/{stem}.yaml"), text }
+}
