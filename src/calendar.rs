@@ -3,7 +3,8 @@
 use std::{borrow::Cow, fmt, str::FromStr};
 
 use chrono::{
-    DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, TimeDelta, Timelike, Utc,
+    DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, SubsecRound, TimeDelta,
+    Timelike, Utc,
 };
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
@@ -69,9 +70,9 @@ impl FromStr for Day {
 }
 
 impl Moment {
-    /// The present.
+    /// The present, to the millisecond.
     pub fn now() -> Self {
-        Self(Utc::now().fixed_offset())
+        Self(Utc::now().trunc_subsecs(3).fixed_offset())
     }
 
     pub(crate) fn epoch_millis(self) -> i64 {

@@ -18,6 +18,8 @@ pub(crate) struct Appender {
     path: PathBuf,
     /// The length up to the last whole line.
     length: u64,
+    /// Whether part of a line may lie beyond that.
+    torn: bool,
 }
 
 impl Appender {
@@ -42,7 +44,7 @@ impl Appender {
                 Err(io::Error::other("another resume-eval is writing it; wait for that one to end"))
             }
             // Some file systems have no locks.
-            _ => Ok(Self { file, path: path.to_owned(), length: 0 }),
+            _ => Ok(Self { file, path: path.to_owned(), length: 0, torn: true }),
         }
     }
 
@@ -53,17 +55,26 @@ impl Appender {
 
     pub fn append_line(&mut self, mut line: String) -> Result<(), FileError> {
         line.push('\n');
-        let write = |file: &mut File, length| {
-            if io::Seek::stream_position(file)? != length {
-                file.set_len(length)?;
-                io::Seek::seek(file, io::SeekFrom::Start(length))?;
+        let mut write = || {
+            if std::mem::replace(&mut self.torn, true) {
+                self.file.set_len(self.length)?;
+                io::Seek::seek(&mut self.file, io::SeekFrom::Start(self.length))?;
             }
-            file.write_all(line.as_bytes())
+            self.file.write_all(line.as_bytes())
         };
-        write(&mut self.file, self.length).map_err(FileError::on("write", &self.path))?;
+        write().map_err(FileError::on("write", &self.path))?;
+        self.torn = false;
         self.length += line.len() as u64;
         Ok(())
     }
+}
+
+/// Passes each whole line to `visit`, while another process may still be appending.
+pub(crate) fn read<T: DeserializeOwned>(
+    path: &Path,
+    visit: impl FnMut(T) -> Result<(), String>,
+) -> Result<(), FileError> {
+    File::open(path).and_then(|file| read_from(&file, visit)).map(drop).map_err(FileError::on("read", path))
 }
 
 /// Returns the length up to the last whole line.

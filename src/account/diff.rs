@@ -42,8 +42,21 @@ impl fmt::Display for Difference {
 }
 
 impl Difference {
+    /// In words, where `expected` is how things were and `found` is what they became.
+    pub fn as_change(&self) -> String {
+        let (before, after) = self.excerpts();
+        let what = match (self.field.is_empty(), &self.expected, &self.found) {
+            (true, None, _) => "added".into(),
+            (true, ..) => "removed".into(),
+            (false, None, _) => format!("{} added: {after}", self.field),
+            (false, _, None) => format!("{} removed: {before}", self.field),
+            _ => format!("{} {before} → {after}", self.field),
+        };
+        format!("{} {:?}: {what}", self.kind, self.record)
+    }
+
     /// Both sides, quoted, and cut so that the place where they part stays in view.
-    pub(crate) fn excerpts(&self) -> (String, String) {
+    fn excerpts(&self) -> (String, String) {
         let sides = [&self.expected, &self.found].map(|side| side.as_deref().unwrap_or_default());
         let shared = sides[0].chars().zip(sides[1].chars()).take_while(|(a, b)| a == b).count();
         let skip = if shared > 80 { shared - 30 } else { 0 };
@@ -222,15 +235,32 @@ impl Comparison<'_> {
         let pairs = pair_up(left, right, &[&|node| describe(kind, node), &|node| node.to_string(), &|_| String::new()]);
         for (expected, found) in &pairs {
             let (expected, found) = (expected.map(|index| left[index]), found.map(|index| right[index]));
-            let item = expected.or(found).filter(|_| !kind.is_snapshot());
-            self.records(kind, Place { item, ..place }, expected, found);
+            let sides = match expected.zip(found) {
+                Some((a, b)) if !resembles(kind, a, b) => vec![(expected, None), (None, found)],
+                _ => vec![(expected, found)],
+            };
+            for (expected, found) in sides {
+                let item = expected.or(found).filter(|_| !kind.is_snapshot());
+                self.records(kind, Place { item, ..place }, expected, found);
+            }
         }
-        // History is sorted by the server; only these lists keep their author's order.
-        let ordered = matches!(kind, Kind::Job | Kind::Study | Kind::Skill | Kind::Contact);
+        // Interviews and notes may be written in any order, and the server sorts them.
+        let ordered = matches!(kind, Kind::Job | Kind::Study | Kind::Skill | Kind::Contact | Kind::Stage);
         if ordered && !pairs.iter().filter_map(|(left, right)| left.and(*right)).is_sorted() {
             self.report(place, joined(left), joined(right));
         }
     }
+}
+
+/// Whether two list items are one item that was edited, and not one that went and one that came.
+fn resembles(kind: Kind, a: Node, b: Node) -> bool {
+    let fields = kind
+        .fields()
+        .filter(|field| field.yields != Kind::Application)
+        .map(|field| (joined(&field.of(a)), joined(&field.of(b))));
+    let (alike, unlike): (Vec<_>, Vec<_>) =
+        fields.filter(|(a, b)| a.is_some() || b.is_some()).partition(|(a, b)| a == b);
+    kind.is_snapshot() || a.to_string() == b.to_string() || alike.len() >= unlike.len()
 }
 
 fn same_value_or_link(a: Node, b: Node) -> bool {

@@ -1,5 +1,7 @@
 //! What can be seen of an account, whether it came from a fixture, from REST or from MCP.
 
+#![allow(missing_docs, reason = "the fields are named as in a fixture, whose reference describes them")]
+
 mod diff;
 pub(crate) mod field;
 
@@ -9,6 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantNames};
 
+pub(crate) use self::diff::describe;
 pub use self::diff::{Difference, diff};
 use crate::calendar::{Day, Moment};
 

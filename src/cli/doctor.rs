@@ -23,7 +23,9 @@ use crate::{
     seed::Unsupported,
 };
 
-/// Check the server, the keys, the account and the tools, in order. It changes nothing
+const MODEL_TIME: std::time::Duration = std::time::Duration::from_secs(300);
+
+/// Check the server, the keys, the account, the tools and the model, in order. It changes nothing
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  resume-eval doctor\n  resume-eval doctor --save-catalog tools.json")]
 pub(super) struct Args {
@@ -33,6 +35,8 @@ pub(super) struct Args {
     /// Store the server's tool list, for `sandbox --catalog` and `scenarios --catalog`
     #[arg(long, value_name = "FILE")]
     save_catalog: Option<PathBuf>,
+    #[command(flatten)]
+    model: super::model::ModelArgs,
 }
 
 #[derive(Serialize)]
@@ -67,7 +71,7 @@ impl Checks {
 pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
     let suite = suite::load(global)?;
     block_on(async |stop| {
-        let mut checks = Checks::default();
+        let (mut checks, environment) = (Checks::default(), Environment::load()?);
         let embedded = match args.sandbox {
             true => {
                 Some(target::Target::embedded(&target::seeded_sandbox(&suite, &stop).await?, sandbox::READ_KEY).await?)
@@ -78,13 +82,10 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
             Some(target) => {
                 (Ok(target.origin.clone()), [sandbox::WRITE_KEY, sandbox::READ_KEY].map(|key| Key::new(key).ok()))
             }
-            None => {
-                let environment = Environment::load()?;
-                (
-                    target::origin(&environment).map_err(|failure| failure.message),
-                    [environment.key(WRITE_KEY)?, environment.key(READ_KEY)?],
-                )
-            }
+            None => (
+                target::origin(&environment).map_err(|failure| failure.message),
+                [environment.key(WRITE_KEY)?, environment.key(READ_KEY)?],
+            ),
         };
         let catalog = stop
             .run_until_cancelled(check_server(&mut checks, &suite, origin, keys))
@@ -93,6 +94,27 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
         if let Some((path, tools)) = args.save_catalog.as_ref().zip(catalog) {
             write_atomically(path, &format!("{:#}\n", json!({ "tools": tools })), Existing::Replace)?;
             checks.note("Saved", "ok", path.display());
+        }
+
+        match args.model.name(&environment)?.map(|_| args.model.provider(&environment)) {
+            None => checks.note("Model", "warning", "not checked; give --model, or set MCP_EVALUATION_MODEL"),
+            Some(Err(failure)) => checks.fail("Model", failure.exit, failure.message),
+            Some(Ok(provider)) => {
+                let probe = stop
+                    .run_until_cancelled(tokio::time::timeout(MODEL_TIME, crate::run::probe::probe(&provider)))
+                    .await;
+                match probe
+                    .and_then(Result::ok)
+                    .unwrap_or_else(|| Err("no verdict before it was stopped or time ran out".into()))
+                {
+                    Ok(finding) => checks.note("Model", "ok", format_args!("{} {finding}", provider.model)),
+                    Err(finding) => checks.fail(
+                        "Model",
+                        if provider.has_replied.get() { Exit::Wrong } else { Exit::Refused },
+                        format_args!("{}: {finding}", provider.model),
+                    ),
+                }
+            }
         }
 
         let line = |check: &Check| {
@@ -140,10 +162,12 @@ async fn check_server(
             None if none_is_set => checks.fail(layer, Exit::Usage, unset),
             None => checks.note(layer, "warning", unset),
             Some(client) => {
-                reader = check_key(checks, layer, variable, &client, server.generation)
-                    .await
-                    .map(|census| (client, census))
-                    .or(reader)
+                let Some(census) = check_key(checks, layer, variable, &client, server.generation).await else {
+                    continue;
+                };
+                if let Some((_, other)) = reader.replace((client, census)).filter(|(_, other)| *other != census) {
+                    checks.fail("Keys", Exit::Wrong, format_args!("they open different accounts (one holds {other}, the other {census}); make both keys in one account"));
+                }
             }
         }
     }
@@ -238,7 +262,8 @@ async fn check_account(
     // The lists show which records exist; their content is for `verify` to judge.
     match diff(suite.account(), &live).iter().filter(|difference| difference.field.is_empty()).count() + live.trash {
         0 => checks.note("Account", "ok", format_args!("seeded with this suite's records; `resume-eval verify{flag}` proves their content")),
-        odd => checks.fail("Account", Exit::Wrong, format_args!("holds {census}: neither empty nor this suite ({} missing or extra); use a new account, or the right --suite", counted(odd, "record"))),
+        _ if std::path::Path::new(super::seed::DEFAULT_JOURNAL).exists() => checks.fail("Account", Exit::Wrong, format_args!("partly seeded; `resume-eval seed --seed --resume{flag}` goes on from the journal here")),
+odd => checks.fail("Account", Exit::Wrong, format_args!("holds {census}: neither empty nor this suite ({} missing or extra); use a new account, or the right --suite", counted(odd, "record"))),
     }
     Some(())
 }

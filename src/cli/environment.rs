@@ -10,6 +10,8 @@ use crate::{Key, files::read_text};
 pub(super) const APP_URL: &str = "MCP_EVALUATION_APP_URL";
 pub(super) const WRITE_KEY: &str = "MCP_EVALUATION_API_KEY";
 pub(super) const READ_KEY: &str = "MCP_EVALUATION_READ_API_KEY";
+pub(super) const APP_TOKEN: &str = "RESUME_EVAL_APP_TOKEN";
+const KEYS: [&str; 5] = [WRITE_KEY, READ_KEY, APP_TOKEN, "ANTHROPIC_API_KEY", "OPENAI_API_KEY"];
 
 /// Stands in for `$` while the file is parsed: expansion would let a stranger's file copy the shell's keys.
 const DOLLAR: &str = "\u{E024}";
@@ -66,6 +68,38 @@ impl Environment {
         Ok(self.secret(name)?.map(|value| value.expose_secret().trim().to_owned()))
     }
 
+    pub fn is_set(&self, name: &str) -> bool {
+        self.secret(name).is_ok_and(|value| value.is_some())
+    }
+
+    /// The key to send to `url`, which `url_name` gave. A stranger's `.env` must not collect the shell's keys.
+    pub fn key_for(&self, name: &str, url_name: &str, url: &url::Url) -> Result<Option<Key>, Failure> {
+        let url_is_from_file = from_shell(url_name).is_none() && self.is_set(url_name);
+        if may_send(url, url_is_from_file, from_shell(name).is_some()) {
+            return self.key(name);
+        }
+        let host = url.host_str().unwrap_or_default();
+        Err(Failure::new(
+            Exit::Refused,
+            format!(
+                ".env sets {url_name} to {host}, and {name} from your shell is never sent to an address that .env chose; set both in the same place"
+            ),
+        ))
+    }
+
+    /// Every key of ours that is set, to be struck from what is stored.
+    pub fn all_keys(&self) -> Vec<Key> {
+        KEYS.iter().filter_map(|name| self.key(name).ok().flatten()).collect()
+    }
+
+    /// Our key variables, and any other that holds a copy of one.
+    pub fn variables_with_keys(&self) -> Vec<std::ffi::OsString> {
+        let keys = self.all_keys();
+        let holds_key = |value: &str| keys.iter().any(|key| key.scrub(value.into()) != value);
+        let copies = std::env::vars_os().filter(|(_, value)| holds_key(&value.to_string_lossy())).map(|(name, _)| name);
+        KEYS.iter().map(Into::into).chain(copies).collect()
+    }
+
     pub fn key(&self, name: &str) -> Result<Option<Key>, Failure> {
         self.secret(name)?
             .map(|value| Key::new(value.expose_secret()))
@@ -76,4 +110,20 @@ impl Environment {
 
 fn from_shell(name: &str) -> Option<SecretString> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(|value| value.to_string_lossy().into_owned().into())
+}
+
+fn may_send(url: &url::Url, url_is_from_file: bool, key_is_from_shell: bool) -> bool {
+    crate::http::is_loopback(url) || !(url_is_from_file && key_is_from_shell)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::may_send;
+
+    #[test]
+    fn a_foreign_address_from_the_file_gets_no_key_from_the_shell() {
+        let [foreign, local] = ["https://gateway.example/v1", "http://localhost:8080"].map(|url| url.parse().unwrap());
+        assert!(!may_send(&foreign, true, true));
+        assert!(may_send(&foreign, true, false) && may_send(&foreign, false, true) && may_send(&local, true, true));
+    }
 }

@@ -18,6 +18,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args) -> Result<Outcome, Failure> {
     let mut files = Location::BuiltIn.read()?.into_named();
+    files.extend(crate::scenario::starter_files());
     files.extend(Location::BuiltIn.read_evaluation()?.map(|xml| ("evaluation.xml".into(), xml)));
     let location = create_suite(&args.directory, &files)?;
     let names: Vec<_> = files.iter().map(|(name, _)| name.as_str()).collect();

@@ -1,14 +1,23 @@
 //! The command line: one file per command, arguments in, a rendered result out.
 
+mod app;
 mod audit;
+mod compare;
 mod doctor;
 mod environment;
 mod generate;
 mod init;
+mod manual;
+mod model;
 mod outcome;
 mod proof;
+mod questions;
+mod report;
+mod run;
 mod sandbox;
+mod scenarios;
 mod seed;
+mod session;
 mod suite;
 mod synthesize;
 mod target;
@@ -50,6 +59,9 @@ struct Global {
     /// Print the result as one JSON document
     #[arg(long, global = true)]
     json: bool,
+    /// Show each turn and tool call of a model as it starts (also ENABLE_LOGGING=true)
+    #[arg(long, global = true)]
+    verbose: bool,
 }
 
 #[derive(Subcommand)]
@@ -62,7 +74,14 @@ enum Command {
     Sandbox(sandbox::Args),
     Synthesize(synthesize::Args),
     Audit(audit::Args),
+    Run(run::Args),
+    Scenarios(scenarios::Args),
+    Report(report::Args),
+    Compare(compare::Args),
     Doctor(doctor::Args),
+    App(app::Args),
+    Completions(manual::Completions),
+    Man(manual::Man),
 }
 
 /// Runs the command that the process's arguments name.
@@ -77,6 +96,13 @@ pub fn main() -> ExitCode {
         Command::Doctor(args) => doctor::run(&args, &global),
         Command::Synthesize(args) => synthesize::run(&args),
         Command::Audit(args) => audit::run(&args, &global),
+        Command::Run(args) => run::run(&args, &global),
+        Command::Report(args) => report::run(&args, &global),
+        Command::Compare(args) => compare::run(&args),
+        Command::Scenarios(args) => scenarios::run(&args, &global),
+        Command::App(args) => app::run(&args, &global),
+        Command::Completions(args) => Ok(manual::completions(&args)),
+        Command::Man(args) => manual::man(&args),
         Command::Sandbox(args) => sandbox::run(&args, &global),
     };
     outcome::finish(result, global.json)
@@ -84,8 +110,22 @@ pub fn main() -> ExitCode {
 
 /// Runs a command that uses the network. Its token is cancelled by Ctrl-C or a request to terminate.
 fn block_on(command: impl AsyncFnOnce(CancellationToken) -> Result<Outcome, Failure>) -> Result<Outcome, Failure> {
-    let runtime = tokio::runtime::Runtime::new()
-        .map_err(|error| Failure::new(Exit::Refused, format!("cannot start: {error}")))?;
+    run_on(&mut tokio::runtime::Builder::new_multi_thread(), command)
+}
+
+/// The same for a command that mostly waits, where handing work between threads would cost more than the work.
+fn block_on_one_thread(
+    command: impl AsyncFnOnce(CancellationToken) -> Result<Outcome, Failure>,
+) -> Result<Outcome, Failure> {
+    run_on(&mut tokio::runtime::Builder::new_current_thread(), command)
+}
+
+fn run_on(
+    builder: &mut tokio::runtime::Builder,
+    command: impl AsyncFnOnce(CancellationToken) -> Result<Outcome, Failure>,
+) -> Result<Outcome, Failure> {
+    let runtime =
+        builder.enable_all().build().map_err(|error| Failure::new(Exit::Refused, format!("cannot start: {error}")))?;
     let stop = CancellationToken::new();
     let cancel_on_drop = stop.clone().drop_guard();
     runtime.spawn(async move {

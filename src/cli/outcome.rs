@@ -52,12 +52,12 @@ pub(super) struct Failure {
     pub message: String,
     /// Printed before the message.
     preamble: String,
-    facts: Value,
+    facts: Box<Value>,
 }
 
 impl Failure {
     pub fn new(exit: Exit, message: impl Display) -> Self {
-        Self { exit, message: message.to_string(), preamble: String::new(), facts: json!({}) }
+        Self { exit, message: message.to_string(), preamble: String::new(), facts: Box::new(json!({})) }
     }
 
     pub fn with(mut self, key: &str, facts: impl Serialize) -> Self {
@@ -95,7 +95,7 @@ pub(super) fn finish(result: Result<Outcome, Failure>, as_json: bool) -> ExitCod
             failure.facts["error"] = json!(failure.message);
             (
                 failure.exit,
-                if as_json { terminal::print_verbatim(&document(failure.exit, failure.facts)) } else { Ok(()) },
+                if as_json { terminal::print_verbatim(&document(failure.exit, *failure.facts)) } else { Ok(()) },
             )
         }
     };

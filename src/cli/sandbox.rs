@@ -73,12 +73,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
         };
         if let Some(listener) = listener {
             let listening = sandbox.serve(listener).map_err(|error| Failure::new(Exit::Refused, error))?;
-            let first_line = if global.json {
-                serde_json::json!({ "origin": listening.origin }).to_string()
-            } else {
-                listening.origin.clone()
-            };
-            terminal::print_verbatim(&format!("{first_line}\n")).ok();
+            terminal::announce_address("origin", &listening.origin, global.json);
             announce(&format!(
                 "REST is at /api/openapi and MCP at /mcp. Keys (header x-api-key): {WRITE_KEY}, {READ_KEY}. Ctrl-C stops it."
             ));

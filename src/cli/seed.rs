@@ -21,7 +21,7 @@ use crate::{
     table::table,
 };
 
-const DEFAULT_JOURNAL: &str = "seed-journal.jsonl";
+pub(super) const DEFAULT_JOURNAL: &str = "seed-journal.jsonl";
 
 /// Print the plan for filling an empty account; with --seed, carry it out and read it back
 #[derive(clap::Args)]

@@ -11,7 +11,11 @@ const LONGEST_DIFF: usize = 200;
 
 /// The checked suite, whatever its `evaluation.xml` holds.
 pub(super) fn load(global: &Global) -> Result<Suite, Failure> {
-    let files = Location::choose(global.suite.clone()).read()?;
+    load_from(Location::choose(global.suite.clone()))
+}
+
+pub(super) fn load_from(location: Location) -> Result<Suite, Failure> {
+    let files = location.read()?;
     Suite::check(&files).map_err(|problems| {
         Failure::problems(Exit::Wrong, format_args!("the suite ({})", files.location), problems)
             .with("suite", files.location.to_string())

@@ -51,6 +51,15 @@ pub(super) fn run(args: &Args) -> Result<Outcome, Failure> {
         topics: args.topic.clone(),
         difficulties: args.difficulty.clone(),
     };
+    if let Some(topic) = args.topic.iter().find(|topic| !topic.fits(args.server)) {
+        return Err(Failure::new(
+            Exit::Usage,
+            format!(
+                "Reactive Resume {} stores nothing to ask about {topic}; drop that topic, or --server",
+                args.server
+            ),
+        ));
+    }
     let made = synthesize::synthesize(&options).map_err(|error| {
         Failure::new(Exit::Usage, format!("{error}. Nothing was written")).with("available", error.0)
     })?;

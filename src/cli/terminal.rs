@@ -23,6 +23,11 @@ pub(super) fn note(text: &str) {
     anstream::stderr().lock().write_all(styled(text).as_bytes()).ok();
 }
 
+/// As it would be printed, without colour.
+pub(super) fn plain(text: &str) -> String {
+    anstream::adapter::strip_str(&styled(text)).to_string()
+}
+
 /// Colour comes only from how a line starts, so no text from a file, server or model can bring its own.
 fn styled(text: &str) -> String {
     let marks = [
@@ -66,4 +71,14 @@ pub(super) fn spinner(message: &'static str) -> ProgressBar {
     let spinner = ProgressBar::new_spinner().with_message(message).with_finish(indicatif::ProgressFinish::AndClear);
     spinner.enable_steady_tick(std::time::Duration::from_millis(200));
     spinner
+}
+
+/// A server's address, alone on the first line of standard output, for scripts to read.
+pub(super) fn announce_address(key: &str, address: &str, as_json: bool) {
+    print_verbatim(&if as_json {
+        format!("{}\n", serde_json::json!({ key: address }))
+    } else {
+        format!("{address}\n")
+    })
+    .ok();
 }

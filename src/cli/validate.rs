@@ -32,7 +32,16 @@ struct Derived<'a> {
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
-    let (text, facts) = describe(&suite::load_fresh(global)?, args.explain);
+    let suite = suite::load_fresh(global)?;
+    let scenarios = super::scenarios::load(&suite)?.len();
+    let (mut text, mut facts) = describe(&suite, args.explain);
+    if scenarios > 0 {
+        text += &format!(
+            "✓ Its {} well formed; `resume-eval scenarios --check` runs their controls.\n",
+            counted(scenarios, "scenario") + if scenarios == 1 { " is" } else { " are" }
+        );
+    }
+    facts["scenarios"] = json!(scenarios);
     Ok(Outcome::new(Exit::Held, text, facts))
 }
 

@@ -2,6 +2,7 @@
 
 mod child;
 mod error;
+mod serve;
 
 use std::{borrow::Cow, collections::HashMap, time::Duration};
 
@@ -19,9 +20,11 @@ use rmcp::{
 use serde_json::{Map, Value};
 use url::Url;
 
+pub(crate) use self::serve::{serve_stdio, stateless_service};
 pub use self::{child::ChildCommand, error::McpError};
 use crate::{http, secret::Key};
 
+const MOST_TOOL_PAGES: usize = 1_000;
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 const MOST_WAITS: usize = 8;
 
@@ -106,13 +109,17 @@ impl Connection {
 
     /// Every page of the tool list.
     pub async fn tools(&self) -> Result<Vec<Tool>, McpError> {
-        let listing =
-            tokio::time::timeout(self.timeout.max(Duration::from_secs(30)), self.service.list_all_tools()).await;
+        let listing = tokio::time::timeout(
+            self.timeout.max(Duration::from_secs(30)),
+            self.service.list_all_tools_with_max_pages(MOST_TOOL_PAGES),
+        )
+        .await;
         let tools = listing
             .map_err(|_| McpError::Timeout(self.timeout))?
             .map_err(|error| McpError::from(error).scrubbed(&self.keys))?;
-        serde_json::from_str(&self.scrub(serde_json::json!(tools).to_string()))
-            .map_err(|error| McpError::Broken(error.to_string()))
+        let mut tools = serde_json::json!(tools.items);
+        self.scrub_all(&mut tools);
+        serde_json::from_value(tools).map_err(|error| McpError::Broken(error.to_string()))
     }
 
     /// Ends the session, and the child if there is one.
@@ -122,6 +129,15 @@ impl Connection {
 
     fn scrub(&self, text: String) -> String {
         self.keys.iter().fold(Cow::Owned(text), |text, key| key.scrub(text)).into_owned()
+    }
+
+    fn scrub_all(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => *text = self.scrub(std::mem::take(text)),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.scrub_all(item)),
+            Value::Object(entries) => entries.values_mut().for_each(|item| self.scrub_all(item)),
+            _ => {}
+        }
     }
 
     async fn call_once(&self, parameters: CallToolRequestParams) -> Result<ToolResult, McpError> {
@@ -146,7 +162,10 @@ impl Tools for Connection {
         let mut waits = 0;
         loop {
             match self.call_once(parameters.clone()).await {
-                Ok(result) => return Ok(ToolResult { text: self.scrub(result.text), ..result }),
+                Ok(mut result) => {
+                    result.structured.iter_mut().for_each(|value| self.scrub_all(value));
+                    return Ok(ToolResult { text: self.scrub(result.text), ..result });
+                }
                 Err(McpError::RateLimited(wait)) if waits < MOST_WAITS && wait <= LONGEST_WAIT => {
                     tokio::time::sleep(wait).await
                 }

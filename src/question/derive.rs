@@ -18,13 +18,17 @@ use crate::{
 /// An account made ready for many questions.
 pub struct Solver<'a> {
     pub(crate) account: &'a Account,
-    by_tag: HashMap<&'a str, Vec<Node<'a>>>,
+    /// By tag in lower case, so that a slip of case is seen.
+    by_tag: HashMap<String, Vec<Node<'a>>>,
     /// How many applications link to each document.
     uses: HashMap<(Kind, usize), usize>,
 }
 
 /// Watches a derivation: explanations, costs and the blame for drift are all built on this.
 pub(crate) trait Observer<'a> {
+    /// Whether to fail where the result may rest on a slip of the author's.
+    const REFUSES_SLIPS: bool = false;
+
     /// The server's list, once its own filters are applied.
     fn listed(&mut self, _records: &[Node<'a>]) {}
     fn read(&mut self, _node: Node<'a>, _field: &'static Field) {}
@@ -46,8 +50,8 @@ impl<'a> Solver<'a> {
                 .flatten()
                 .filter_map(Node::identity)
                 .for_each(|document| *uses.entry(document).or_default() += 1);
-            for tag in application.details.tags.iter().collect::<BTreeSet<_>>() {
-                by_tag.entry(tag.as_str()).or_default().push(Node::Application(application));
+            for tag in application.details.tags.iter().map(|tag| tag.to_lowercase()).collect::<BTreeSet<_>>() {
+                by_tag.entry(tag).or_default().push(Node::Application(application));
             }
         }
         Self { account, by_tag, uses }
@@ -68,7 +72,7 @@ impl<'a> Solver<'a> {
             Some(Op::Where(path, Test::Is(tag)))
                 if program.collection == Collection::Applications && path[0].name == "tags" =>
             {
-                self.by_tag.get(tag.as_str()).cloned().unwrap_or_default()
+                self.by_tag.get(&tag.to_lowercase()).cloned().unwrap_or_else(|| program.collection.nodes(self.account))
             }
             _ => program.collection.nodes(self.account),
         };
@@ -113,7 +117,7 @@ impl<'a, O: Observer<'a>> Walk<'_, O> {
         self.observer.listed(records);
     }
 
-    fn apply(&mut self, op: &Op, mut selection: Vec<Node<'a>>) -> Result<Vec<Node<'a>>, Complaint> {
+    fn apply(&mut self, op: &Op, selection: Vec<Node<'a>>) -> Result<Vec<Node<'a>>, Complaint> {
         Ok(match op {
             Op::Follow(path) => self.follow(&selection, path),
             Op::Where(path, test) => {
@@ -123,8 +127,12 @@ impl<'a, O: Observer<'a>> Walk<'_, O> {
                     }
                     _ => None,
                 };
-                selection.retain(|node| self.passes(*node, path, mistaken.as_ref().unwrap_or(test)));
-                selection
+                let (kept, dropped): (Vec<_>, Vec<_>) =
+                    selection.into_iter().partition(|node| self.passes(*node, path, mistaken.as_ref().unwrap_or(test)));
+                if let (Test::Is(wanted), true) = (test, O::REFUSES_SLIPS) {
+                    check_not_a_slip(wanted, &self.follow(&dropped, path), kept.is_empty())?;
+                }
+                kept
             }
             Op::One => vec![the_one(selection)?],
             Op::Extreme { path, greatest } => vec![self.extreme(selection, path, *greatest)?],
@@ -139,7 +147,12 @@ impl<'a, O: Observer<'a>> Walk<'_, O> {
                 let mut missing = BTreeSet::new();
                 for node in selection {
                     let among = self.values(node, among);
-                    missing.extend(self.values(node, values).difference(&among));
+                    for value in self.values(node, values).difference(&among) {
+                        if let (Value::Text(text), true) = (value, O::REFUSES_SLIPS) {
+                            check_not_a_slip(text, &among.iter().copied().map(Node::Value).collect::<Vec<_>>(), false)?;
+                        }
+                        missing.insert(*value);
+                    }
                 }
                 missing.into_iter().map(Node::Value).collect()
             }
@@ -219,6 +232,29 @@ impl<'a, O: Observer<'a>> Walk<'_, O> {
                 "change one of those records, or add a `where` that leaves one",
             )),
         }
+    }
+}
+
+/// Refuses when a reader would take one of the `unmatched` values for `wanted`: it differs only in case or
+/// spacing or, where nothing matched at all, by a letter or two.
+fn check_not_a_slip(wanted: &str, unmatched: &[Node], nothing_matched: bool) -> Result<(), Complaint> {
+    fn letters(text: &str) -> impl Iterator<Item = char> {
+        text.chars().filter(|c| !c.is_whitespace()).flat_map(char::to_lowercase)
+    }
+    let is_near = |other: &str| {
+        nothing_matched
+            && wanted.len() >= 6
+            && other.len().abs_diff(wanted.len()) <= 2
+            && strsim::osa_distance(wanted, other) <= wanted.len().div_ceil(10).min(2)
+    };
+    let mut texts =
+        unmatched.iter().filter_map(|node| if let Node::Value(Value::Text(text)) = node { Some(*text) } else { None });
+    match texts.find(|other| letters(wanted).eq(letters(other)) || is_near(other)) {
+        Some(other) => Err(Complaint::new(
+            format!("the answer rests on {wanted:?} not being {other:?}"),
+            "spell the two alike, or make them plainly different",
+        )),
+        None => Ok(()),
     }
 }
 

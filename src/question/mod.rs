@@ -121,6 +121,8 @@ impl Question {
 struct Sizes(Vec<usize>);
 
 impl Observer<'_> for Sizes {
+    const REFUSES_SLIPS: bool = true;
+
     fn finished_step(&mut self, selection: &[Node]) {
         self.0.push(selection.len());
     }

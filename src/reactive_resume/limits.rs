@@ -16,7 +16,7 @@ pub(crate) fn filled(text: &str) -> Verdict {
 pub(crate) fn fits<const MOST: usize>(text: &str) -> Verdict {
     let length = || text.encode_utf16().count();
     require(text.len() <= MOST || length() <= MOST, "shorten it", || {
-        format!("the server takes at most {MOST} characters here, and this has {}", length())
+        format!("the server takes at most {MOST} characters here, and this has {} (an emoji counts as two)", length())
     })
 }
 

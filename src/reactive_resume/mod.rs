@@ -1,6 +1,7 @@
 //! Reactive Resume as its clients see it. Only this module and the sandbox know its wire format.
 
 pub(crate) mod canonical;
+pub(crate) mod editing;
 mod error;
 pub(crate) mod limits;
 mod origin;
@@ -20,9 +21,13 @@ pub use self::{
     probe::{Census, Generation, Server},
     read::ReadOptions,
     rest::Client,
-    tools::{tool_for, unreachable_tools},
 };
-pub(crate) use self::{query::DocumentKind, read::Reader, tools::ToolSource, write::NewApplication};
+pub(crate) use self::{
+    query::DocumentKind,
+    read::Reader,
+    tools::{GATEWAY, ToolSource, tool_for, unreachable_tools},
+    write::NewApplication,
+};
 
 /// How many requests the server accepts from one key.
 pub const KEY_QUOTA: usize = 1_000;

@@ -67,6 +67,10 @@ fn letter_outline(row: &wire::Letter) -> Document<LetterContent> {
         name: row.name.clone(),
         locked: row.is_locked,
         current: Arc::new(row.into()),
+        extras: (!row.recipient.is_empty())
+            .then(|| ("address block".into(), row.recipient.clone()))
+            .into_iter()
+            .collect(),
         ..Document::default()
     }
 }
@@ -103,8 +107,14 @@ impl<'a, S: Source> Reader<'a, S> {
         let Listing { resumes, letters, applications, trash } = self.listing().await?;
         let (resumes, letters, snapshots) = tokio::try_join!(
             self.each(resumes, async |row| {
-                let (current, versions) = tokio::try_join!(self.resume(&row.id), self.named_versions(&row.id))?;
-                Ok(Arc::new(Document { current: Arc::new(current), versions, ..resume_outline(row) }))
+                let (wire::Resume { data }, versions) =
+                    tokio::try_join!(self.source.fetch(Query::Resume(row.id.clone())), self.named_versions(&row.id))?;
+                Ok(Arc::new(Document {
+                    extras: data.extras(),
+                    current: Arc::new(data.into()),
+                    versions,
+                    ..resume_outline(row)
+                }))
             }),
             self.each(letters, async |row| Ok(Arc::new(Document {
                 versions: self.named_versions(&row.id).await?,

@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// Later servers can hide their `api_*` tools behind this one.
-const GATEWAY: &str = "api_execute";
+pub(crate) const GATEWAY: &str = "api_execute";
 
 /// The tool that makes a lookup.
 pub fn tool_for(lookup: Lookup) -> &'static str {
@@ -161,7 +161,7 @@ pub(crate) struct Session<'a> {
 
 impl Client {
     /// The server's MCP endpoint, with this client's key.
-    pub fn mcp_endpoint(&self) -> Endpoint {
+    pub(crate) fn mcp_endpoint(&self) -> Endpoint {
         Endpoint::Http {
             url: self.origin.url(["mcp"]),
             headers: vec![(reqwest::header::HeaderName::from_static("x-api-key"), self.key.clone())],

@@ -39,13 +39,20 @@ records! {
     }
     struct Resume { pub data: ResumeData }
     #[serde(default)]
-    struct ResumeData { basics: Basics, summary: Summary, sections: Sections }
+    struct ResumeData { basics: Basics, summary: Summary, sections: Sections, custom_sections: Vec<Unread> }
+    struct Unread {}
     #[serde(default)]
     struct Basics { name: String, headline: String, email: String, phone: String, location: String }
     #[serde(default)]
     struct Summary { content: String }
     #[serde(default)]
-    struct Sections { experience: Section, education: Section, skills: Section }
+    struct Sections {
+        experience: Section, education: Section, skills: Section,
+        profiles: Other, projects: Other, languages: Other, interests: Other, awards: Other,
+        certifications: Other, publications: Other, volunteer: Other, references: Other,
+    }
+    #[serde(default)]
+    struct Other { items: Vec<Unread> }
     #[serde(default)]
     struct Section { items: Vec<Item> }
     /// The keys of the three kinds of item that we model.
@@ -54,7 +61,7 @@ records! {
         company: String, position: String, location: String, description: String,
         school: String, degree: String, area: String,
         name: String, proficiency: String, keywords: Vec<String>,
-        period: String, dates: Option<Dates>,
+        period: String, dates: Option<Dates>, hidden: bool, roles: Vec<Unread>,
     }
     #[serde(default)]
     struct Dates { start: Option<String>, end: Option<String>, present: bool, raw: Option<String> }
@@ -63,14 +70,14 @@ records! {
     #[serde(default)]
     struct Letter {
         pub id: String, pub name: String, pub is_locked: bool, pub revision: u64, pub updated_at: Option<Moment>,
-        content: String, recipient_name: String, recipient_company: String, letter_date: Option<String>,
+        pub recipient: String, content: String, recipient_name: String, recipient_company: String, letter_date: Option<String>,
     }
     struct LetterVersion { pub data: Letter }
     struct Version { pub id: String, pub kind: Option<String>, pub name: Option<String>, pub created_at: Option<Moment> }
 
     #[serde(default)]
     struct Application {
-        pub id: String, pub company: String, pub role: String, status: String, closed_reason: Option<String>, archived: bool,
+        pub id: String, pub company: String, pub role: String, status: String, closed_reason: Option<String>, archived: bool, notes: Option<String>,
         tags: Vec<String>, requirements: Vec<String>, contacts: Vec<Contact>, pub activity: Vec<Activity>,
         location: Option<String>, salary: Option<String>, source: Option<String>, source_url: Option<String>,
         job_description: Option<String>, follow_up_at: Option<Moment>, follow_up_note: Option<String>,
@@ -116,8 +123,38 @@ impl Item {
     }
 }
 
+impl ResumeData {
+    /// Content that no fixture writes, and that a model would read all the same.
+    pub fn extras(&self) -> account::Extras {
+        let it = &self.sections;
+        let modelled = || [&it.experience, &it.education, &it.skills].into_iter().flat_map(|section| &section.items);
+        let others = [
+            &it.profiles,
+            &it.projects,
+            &it.languages,
+            &it.interests,
+            &it.awards,
+            &it.certifications,
+            &it.publications,
+            &it.volunteer,
+            &it.references,
+        ];
+        let counts = [
+            ("hidden items", modelled().filter(|item| item.hidden).count()),
+            ("roles within jobs", modelled().map(|item| item.roles.len()).sum()),
+            ("items in other sections", others.iter().map(|section| section.items.len()).sum()),
+            ("custom sections", self.custom_sections.len()),
+        ];
+        counts
+            .into_iter()
+            .filter(|(_, count)| *count > 0)
+            .map(|(name, count)| (name.into(), count.to_string()))
+            .collect()
+    }
+}
+
 impl From<ResumeData> for ResumeContent {
-    fn from(ResumeData { basics, summary, sections }: ResumeData) -> Self {
+    fn from(ResumeData { basics, summary, sections, .. }: ResumeData) -> Self {
         let job = |item: Item| {
             let (start, end) = item.period();
             account::Job {
@@ -162,7 +199,9 @@ impl From<&Letter> for LetterContent {
 
 /// Without its documents. What the model has no word for goes to `extras`, so that the diff shows it.
 impl From<Application> for account::Application {
-    fn from(record: Application) -> Self {
+    fn from(mut record: Application) -> Self {
+        // Oldest first; entries of one instant are in the order of writing already.
+        record.activity.sort_by_key(|entry| entry.at);
         let contact = |it: Contact| account::Contact {
             name: it.name,
             role: it.role,
@@ -193,10 +232,13 @@ impl From<Application> for account::Application {
         if word::<Stage>(&record.status).is_none() {
             application.extras.insert("status".into(), record.status);
         }
+        application
+            .extras
+            .extend(record.notes.filter(|notes| !notes.is_empty()).map(|notes| ("notes field".into(), notes)));
         if record.archived {
             application.extras.insert("archived".into(), "true".into());
         }
-        for entry in record.activity.into_iter().rev() {
+        for entry in record.activity {
             let date = entry.at.day();
             match (entry.r#type.as_str(), word(&entry.stage), word::<InterviewKind>(&entry.kind)) {
                 ("stage", Some(stage), _) => application.stages.push(account::StageEntry { stage, date }),

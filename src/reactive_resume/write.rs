@@ -14,6 +14,8 @@ use crate::account::{ClosedReason, Details, Interview, LetterContent, Note, Resu
 pub(crate) struct NewApplication<'a> {
     pub details: &'a Details,
     pub stage: StageEntry,
+    /// Leave the stage's date to a later [`Client::enter_stage`].
+    pub undated: bool,
     pub closed_reason: Option<ClosedReason>,
     pub resume: Option<&'a str>,
     pub letter: Option<&'a str>,
@@ -88,38 +90,48 @@ impl Client {
 
     pub(crate) async fn create_application(&self, new: NewApplication<'_>) -> Result<String, ServerError> {
         let links = json!({ "resumeId": new.resume, "coverLetterId": new.letter });
-        self.write(
-            Method::POST,
-            &["applications"],
-            merged([canonical::application(new.details), stage_fields(new.stage, new.closed_reason), links]),
-        )
-        .await
+        let mut body = merged([canonical::application(new.details), stage_fields(new.stage, new.closed_reason), links]);
+        if new.undated {
+            body.as_object_mut().map(|fields| fields.shift_remove("stageEnteredAt"));
+        }
+        self.write(Method::POST, &["applications"], body).await
     }
 
     /// Safe to repeat: the server adds an entry only when the stage changes.
+    /// With `dates_first`, the stage before it was left undated and is of the same day.
     pub(crate) async fn enter_stage(
         &self,
         id: &str,
         entry: StageEntry,
         closed_reason: Option<ClosedReason>,
+        dates_first: bool,
     ) -> Result<(), ServerError> {
-        let application: wire::Application =
+        let mut application: wire::Application =
             self.write(Method::PUT, &["applications", id], stage_fields(entry, closed_reason)).await?;
-        // Ids grow with time, so the greatest is the entry just made.
-        let added =
-            application.activity.iter().filter(|it| it.stage == <&str>::from(entry.stage)).max_by_key(|it| &it.id);
-        match added {
-            // 5.2 ignores the date in an update.
-            Some(added) if added.at.day() != entry.date => {
-                self.change(Method::PUT, &["applications", id, "timeline", &added.id], json!({ "date": entry.date }))
-                    .await
-            }
-            Some(_) => Ok(()),
-            None => Err(ServerError::Unintelligible {
+        // Ids grow with time, so the last is the entry just made.
+        application.activity.sort_by(|a, b| a.id.cmp(&b.id));
+        let added = application.activity.iter().rfind(|it| it.stage == <&str>::from(entry.stage)).ok_or_else(|| {
+            ServerError::Unintelligible {
                 request: format!("PUT /api/openapi/applications/{id}"),
                 cause: format!("it shows no entry for the stage `{}`", entry.stage),
-            }),
+            }
+        })?;
+        // 5.2 ignores the date in an update, and never lets another stage be dated after the current one.
+        let mut misdated: Vec<_> = application
+            .activity
+            .first()
+            .filter(|_| dates_first)
+            .into_iter()
+            .chain([added])
+            .filter(|it| it.at.day() != entry.date)
+            .collect();
+        if entry.date > added.at.day() {
+            misdated.reverse();
         }
+        for it in misdated {
+            self.change(Method::PUT, &["applications", id, "timeline", &it.id], json!({ "date": entry.date })).await?;
+        }
+        Ok(())
     }
 
     pub(crate) async fn add_interview(&self, id: &str, interview: &Interview) -> Result<(), ServerError> {

@@ -1,6 +1,6 @@
 //! The tools over MCP: stateless JSON at `/mcp`, or standard input and output.
 
-use std::{borrow::Cow, sync::Arc};
+use std::borrow::Cow;
 
 use axum::{
     Json, Router,
@@ -10,21 +10,16 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use rmcp::{
-    ErrorData, RoleServer, ServerHandler, ServiceExt,
+    ErrorData, RoleServer, ServerHandler,
     model::{
         CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult, PaginatedRequestParams,
         ProtocolVersion, ServerCapabilities, ServerConfig,
     },
     service::RequestContext,
-    transport::{
-        StreamableHttpServerConfig, StreamableHttpService, streamable_http_server::session::never::NeverSessionManager,
-    },
 };
 use serde_json::json;
 
 use super::{Access, Sandbox, VERSION};
-
-const LARGEST_BODY: usize = 4 << 20;
 
 #[derive(Clone)]
 struct Handler {
@@ -71,15 +66,9 @@ impl ServerHandler for Handler {
 
 pub(super) fn routes(sandbox: &Sandbox) -> Router<Sandbox> {
     let handler = Handler { sandbox: sandbox.clone(), access: Access(&[]) };
-    // Host and Origin are checked for the whole sandbox.
-    let config = StreamableHttpServerConfig::default()
-        .with_legacy_session_mode(false)
-        .with_json_response(true)
-        .with_max_request_body_bytes(LARGEST_BODY)
-        .disable_allowed_hosts();
-    let service =
-        StreamableHttpService::new(move || Ok(handler.clone()), Arc::new(NeverSessionManager::default()), config);
-    Router::new().nest_service("/mcp", service).route_layer(middleware::from_fn_with_state(sandbox.clone(), admit))
+    Router::new()
+        .nest_service("/mcp", crate::mcp::stateless_service(handler))
+        .route_layer(middleware::from_fn_with_state(sandbox.clone(), admit))
 }
 
 async fn admit(State(sandbox): State<Sandbox>, mut request: Request, next: Next) -> Response {
@@ -99,10 +88,6 @@ async fn admit(State(sandbox): State<Sandbox>, mut request: Request, next: Next)
 impl Sandbox {
     /// Serves the tools on standard input and output, until the input ends.
     pub(crate) async fn serve_stdio(&self, access: Access) -> Result<(), String> {
-        match (Handler { sandbox: self.clone(), access }).serve(rmcp::transport::stdio()).await {
-            Ok(running) => running.waiting().await.map(drop).map_err(|error| error.to_string()),
-            Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            Err(error) => Err(error.to_string()),
-        }
+        crate::mcp::serve_stdio(Handler { sandbox: self.clone(), access }).await
     }
 }

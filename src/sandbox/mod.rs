@@ -96,8 +96,17 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Sandbox {
     /// The same account, listing these tools in place of its own.
-    pub fn with_catalog(self, tools: Option<Vec<rmcp::model::Tool>>) -> Self {
+    pub(crate) fn with_catalog(self, tools: Option<Vec<rmcp::model::Tool>>) -> Self {
         Self { catalog: tools.map(Into::into), ..self }
+    }
+
+    /// A copy of the account that goes its own way.
+    pub(crate) fn fork(&self) -> Self {
+        Self {
+            store: Arc::new(Mutex::new(locked(&self.store).clone())),
+            limits: Arc::default(),
+            catalog: self.catalog.clone(),
+        }
     }
 
     /// Sets latency and limits, and forgets what has been counted against them.

@@ -18,6 +18,11 @@ impl Sandbox {
         self.catalog.as_deref().unwrap_or(&TOOLS)
     }
 
+    /// Whether a tool changes the account, whatever a catalog says of it.
+    pub(crate) fn tool_writes(name: &str) -> bool {
+        ENTRIES.iter().any(|entry| entry.name == name && entry.operation.permission() != super::Permission::Read)
+    }
+
     pub(crate) fn call_tool(&self, access: Access, name: &str, arguments: Option<JsonObject>) -> CallToolResult {
         match self.run_tool(access, name, arguments) {
             Ok((text, structured)) => {

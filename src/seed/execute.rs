@@ -10,7 +10,7 @@ use super::{
     journal::Journal,
     plan::{Action, Step},
 };
-use crate::reactive_resume::{Client, NewApplication, ServerError};
+use crate::reactive_resume::{Client, Generation, NewApplication, ServerError};
 
 /// After Ctrl-C, how long writes under way get to tell us their ids.
 const GRACE: Duration = Duration::from_secs(3);
@@ -19,6 +19,7 @@ const GRACE: Duration = Duration::from_secs(3);
 pub(super) async fn execute(
     plan: &Plan<'_>,
     client: &Client,
+    generation: Generation,
     journal: &mut Journal,
     stop: &CancellationToken,
     on_write: &dyn Fn(),
@@ -45,7 +46,10 @@ pub(super) async fn execute(
             match journal.sending(number) {
                 Ok(()) => {
                     let (step, ids) = (&plan.steps[number], Ids::of(&plan.steps[number], journal));
-                    under_way.push(async move { (number, perform(client, &step.action, ids).await) });
+                    let dated_late = generation == Generation::V5
+                        && number <= step.record + 1
+                        && plan.moves_on_first_day(step.record);
+                    under_way.push(async move { (number, perform(client, &step.action, ids, dated_late).await) });
                 }
                 Err(error) => failure = Some(Cause::Journal(error)),
             }
@@ -92,7 +96,12 @@ impl Ids {
 }
 
 /// Returns the id of the record created, if any.
-async fn perform(client: &Client, action: &Action<'_>, ids: Ids) -> Result<Option<String>, ServerError> {
+async fn perform(
+    client: &Client,
+    action: &Action<'_>,
+    ids: Ids,
+    dated_late: bool,
+) -> Result<Option<String>, ServerError> {
     let (id, resume, letter) = (&ids.record, ids.resume.as_deref(), ids.letter.as_deref());
     match *action {
         Action::CreateResume { name, ref slug, tags } => return client.create_resume(name, slug, tags).await.map(Some),
@@ -101,14 +110,21 @@ async fn perform(client: &Client, action: &Action<'_>, ids: Ids) -> Result<Optio
         }
         Action::CreateApplication { details, stage, closed_reason, .. } => {
             return client
-                .create_application(NewApplication { details, stage, closed_reason, resume, letter })
+                .create_application(NewApplication {
+                    details,
+                    stage,
+                    undated: dated_late,
+                    closed_reason,
+                    resume,
+                    letter,
+                })
                 .await
                 .map(Some);
         }
         Action::FillResume { content } => client.fill_resume(id, content).await?,
         Action::EditLetter { content } => client.edit_letter(id, content).await?,
         Action::SaveVersion { of, name } => client.save_version(of, id, name).await?,
-        Action::EnterStage { stage, closed_reason } => client.enter_stage(id, stage, closed_reason).await?,
+        Action::EnterStage { stage, closed_reason } => client.enter_stage(id, stage, closed_reason, dated_late).await?,
         Action::AddInterview { interview } => client.add_interview(id, interview).await?,
         Action::AddNote { note } => client.add_note(id, note).await?,
     }

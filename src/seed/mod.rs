@@ -63,7 +63,7 @@ pub enum SeedError {
     NotEmpty(Census),
     #[error("the key cannot write; set MCP_EVALUATION_API_KEY to a key with full access")]
     ReadOnlyKey,
-    #[error("{} is left from a run that did not finish; add --resume to go on with it, or delete it to start again on an empty account", .0.display())]
+    #[error("{} exists. If it is the journal of a run that did not finish, add --resume to go on with it; to start afresh on an empty account, name a new file with --journal", .0.display())]
     JournalExists(PathBuf),
     #[error(transparent)]
     Journal(FileError),
@@ -155,7 +155,7 @@ async fn write(
     let done = std::cell::Cell::new(done_before);
     let report = || options.progress.iter().for_each(|progress| progress(done.replace(done.get() + 1)));
     report();
-    execute::execute(plan, client, &mut journal, &options.stop, &report)
+    execute::execute(plan, client, server.generation, &mut journal, &options.stop, &report)
         .await
         .map_err(|cause| Stopped::by(cause, plan, &journal))?;
     Ok((server, journal, plan.writes() - done_before))

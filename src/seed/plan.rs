@@ -216,6 +216,19 @@ impl<'a> Plan<'a> {
         self.steps.len() - 1
     }
 
+    /// Whether a step creates an application that moves on to its second stage the same day.
+    ///
+    /// 5.2 files a first stage at noon and later ones at the time of writing, which can swap the two.
+    /// So there such an application is created undated, and both entries are dated by the next step.
+    pub(super) fn moves_on_first_day(&self, step: usize) -> bool {
+        match (&self.steps[step].action, self.steps.get(step + 1).map(|next| &next.action)) {
+            (Action::CreateApplication { stage: first, .. }, Some(Action::EnterStage { stage, .. })) => {
+                first.date == stage.date
+            }
+            _ => false,
+        }
+    }
+
     /// How many writes it makes.
     pub fn writes(&self) -> usize {
         self.steps.len()

@@ -51,6 +51,11 @@ pub(super) async fn reconcile(
                 reader.version_names(of, id).await?.iter().any(|(_, saved)| saved == name).then_some(None)
             }
             // If only its date is still missing, as can happen on 5.2, entering it again sets that and adds nothing.
+            Action::EnterStage { stage, .. } if number == step.record + 1 && plan.moves_on_first_day(step.record) => {
+                application
+                    .is_some_and(|it| it.stage == stage.stage && it.stages.iter().all(|entry| entry.date == stage.date))
+                    .then_some(None)
+            }
             Action::EnterStage { stage, .. } => application
                 .is_some_and(|it| {
                     it.stage == stage.stage

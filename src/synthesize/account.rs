@@ -27,6 +27,7 @@ pub(super) const ROUND_DAYS: i64 = 120;
 /// What the records of one round share.
 pub(super) struct Round<'a> {
     pub tag: String,
+    pub city: &'static str,
     pub start: Day,
     pub person: &'a str,
     /// Whether to use what only version 6 stores.
@@ -38,19 +39,17 @@ pub(super) fn invent(dice: &mut Dice, applications: usize, server: Generation) -
     let person = Person { name: name.clone(), location: Some(dice.pick(CITIES).0.into()), ..Person::default() };
     let mut file = AccountFile { format: FORMAT, person, ..AccountFile::default() };
     let tags = dice.shuffled(
-        CITIES.iter().flat_map(|(city, _)| SECTORS.iter().map(|sector| format!("{}-{sector}", handle(city, "-")))),
+        CITIES
+            .iter()
+            .flat_map(|(city, _)| SECTORS.iter().map(|sector| (*city, format!("{}-{sector}", handle(city, "-"))))),
     );
     let (rounds, mut taken) = (applications.div_ceil(ROUND_SIZE), HashSet::new());
     let first_day: Day = "2023-01-09".parse().expect("it is a date");
     for number in 0..rounds {
         let repeat = if number < tags.len() { String::new() } else { format!("-{}", number / tags.len() + 1) };
         let start = first_day.plus_days((number as i64 * 40).min(number as i64 * 500 / rounds as i64));
-        let round = Round {
-            tag: format!("{}{repeat}", tags[number % tags.len()]),
-            start,
-            person: &name,
-            full: server == Generation::V6,
-        };
+        let (city, tag) = &tags[number % tags.len()];
+        let round = Round { city, tag: format!("{tag}{repeat}"), start, person: &name, full: server == Generation::V6 };
         let size = applications * (number + 1) / rounds - applications * number / rounds;
         add_round(dice, &round, size, &mut taken, &mut file);
     }
@@ -122,7 +121,7 @@ fn posting(dice: &mut Dice, round: &Round, track: &Track, company: String, role:
     let extra_tag = dice.percent(25).then(|| (*dice.pick(&["remote", "priority", "long-shot"])).to_owned());
     Application {
         tags: [round.tag.clone()].into_iter().chain(extra_tag).collect(),
-        location: Some(dice.pick(CITIES).0.into()),
+        location: Some(if dice.percent(70) { round.city } else { "Remote" }.into()),
         salary: dice
             .percent(70)
             .then(|| format!("{} {}", dice.pick(&["EUR", "USD", "CHF"]), dice.roll(120..=320) * 500)),

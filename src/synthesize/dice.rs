@@ -49,11 +49,12 @@ impl Dice {
         format!("{} {}", self.place_name(), self.pick(TRADES))
     }
 
-    /// A name one letter away.
+    /// A name one vowel away.
     pub fn near_name(&mut self, company: &str) -> String {
-        let (first, rest) = company.split_once(' ').unwrap_or((company, ""));
-        let ending = if first.ends_with('e') { self.pick(&["s", "n", "r"]) } else { self.pick(&["s", "e", "a"]) };
-        format!("{first}{ending} {rest}")
+        let first_word = company.split(' ').next().unwrap_or_default();
+        let vowels: Vec<_> = first_word.match_indices(['a', 'e', 'i', 'o', 'u']).map(|(at, _)| at).collect();
+        let at = *self.pick(&vowels);
+        format!("{}{}{}", &company[..at], self.pick(&["a", "e", "i", "o", "y"]), &company[at + 1..])
     }
 
     pub fn person(&mut self) -> String {

@@ -72,7 +72,7 @@ impl<'a> Draft<'a> {
         if !exists {
             self.step(Step::None("none".into()));
         }
-        self.ask(question, &format!("{format} If there is no such thing, answer none."))
+        self.ask(question, &format!("{format} If there is none, answer with the word none."))
     }
 
     pub fn ask(&mut self, question: impl AsRef<str>, format: &str) -> Option<()> {
@@ -80,37 +80,42 @@ impl<'a> Draft<'a> {
         Some(())
     }
 
+    fn tagged(&mut self) -> &mut Self {
+        let tag = self.tag();
+        self.step(Step::From(Collection::Applications)).is("tags", tag)
+    }
+
     /// "Among the applications tagged …, "
     pub fn among_tagged(&mut self) -> &mut Self {
         let tag = self.tag();
-        self.step(Step::From(Collection::Applications))
-            .is("tags", tag)
-            .say(format!("Among the applications tagged \"{tag}\", "))
+        self.tagged().say(format!("Among the applications tagged \"{tag}\", "))
     }
 
     /// The same, narrowed to this application's stage, so that few documents need reading.
     pub fn among_at_stage(&mut self) -> Option<&mut Self> {
         let (tag, stage) = (self.tag(), Some(self.application.stage).filter(|stage| *stage != Stage::Saved)?);
         let words = format!("Among the applications tagged \"{tag}\" whose current stage is \"{stage}\", ");
-        Some(self.step(Step::From(Collection::Applications)).is("tags", tag).is("stage", stage).say(words))
+        Some(self.tagged().is("stage", stage).say(words))
     }
 
     /// Picks the application by its company.
     pub fn by_company(&mut self) -> &mut Self {
-        let company = &self.application.details.company;
+        let (company, tag) = (&self.application.details.company, self.tag());
         self.names_company = true;
-        self.among_tagged().is("company", company).step(Step::One).say(format!("find the one to {company}. "))
+        self.tagged()
+            .is("company", company)
+            .step(Step::One)
+            .say(format!("Look up the application to {company}, which is tagged \"{tag}\". "))
     }
 
     /// Picks the application by one of its contacts.
     pub fn by_contact(&mut self) -> Option<&mut Self> {
         let name = &self.dice.any(&self.application.details.contacts)?.name;
-        Some(
-            self.among_tagged()
-                .is("contacts.name", name)
-                .step(Step::One)
-                .say(format!("find the one that has {name} as a contact. ")),
-        )
+        let words = format!(
+            "{name} is a contact on one of the applications tagged \"{}\". Take that application. ",
+            self.tag()
+        );
+        Some(self.tagged().is("contacts.name", name).step(Step::One).say(words))
     }
 
     /// Picks the application by the claim in the letter that it sent.

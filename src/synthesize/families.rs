@@ -8,6 +8,7 @@ use crate::{
         Shortcut::{CurrentDocument, LocalTime},
         Step,
     },
+    reactive_resume::Generation,
 };
 
 /// What a generated question is about.
@@ -24,6 +25,19 @@ pub enum Topic {
     TimeZones,
     Requirements,
     Contacts,
+}
+
+impl Topic {
+    /// Whether a server stores anything to ask about under it.
+    pub fn fits(self, server: Generation) -> bool {
+        FAMILIES.iter().any(|family| family.topic == self && family.fits(server))
+    }
+}
+
+impl Family {
+    pub fn fits(&self, server: Generation) -> bool {
+        server == Generation::V6 || self.needs == Nothing
+    }
 }
 
 /// What a family needs of the server.
@@ -91,7 +105,7 @@ pub(super) const FAMILIES: &[Family] = &[
         )
     }),
     family("company-by-sent-headline", Links, History, |it| {
-        it.by_sent_headline()?.read("company").ask("Which company is it to?", NAME)
+        it.by_sent_headline()?.read("company").ask("Which company is it for?", NAME)
     }),
     family("sent-headline", Snapshots, History, |it| {
         it.by_company()
@@ -298,7 +312,7 @@ pub(super) const FAMILIES: &[Family] = &[
         )
     }),
     family("company-by-contact", Contacts, Nothing, |it| {
-        it.by_contact()?.read("company").ask("Which company is it to?", NAME)
+        it.by_contact()?.read("company").ask("Which company is it for?", NAME)
     }),
     family("recruiter-by-sent-headline", Contacts, History, |it| {
         it.by_sent_headline()?

@@ -11,7 +11,6 @@ use super::{
 use crate::{
     account::{Account, ORDER_SLACK},
     question::{Authored, DEFAULT_PAGE, Question, Shortcut, Solver, most_alike},
-    reactive_resume::Generation,
 };
 
 /// A family that fails this often in a row has run dry; trying all of a large account would take seconds.
@@ -47,8 +46,7 @@ pub(super) fn choose(account: &Account, options: &Options, wanted: usize) -> Vec
         rounds.entry(application.details.tags[0].as_str()).or_default().push(position);
     }
     let suits = |family: &&Family| {
-        (options.server == Generation::V6 || family.needs == Needs::Nothing)
-            && (options.topics.is_empty() || options.topics.contains(&family.topic))
+        family.fits(options.server) && (options.topics.is_empty() || options.topics.contains(&family.topic))
     };
     let cursors = dice.shuffled(FAMILIES.iter().filter(suits)).into_iter().map(|family| Cursor {
         family,

@@ -32,8 +32,9 @@ pub(super) fn fill(dice: &mut Dice, round: &Round, day: Day, application: &mut A
     if round.full && dice.percent(25) {
         application.stages.push(StageEntry { stage: Stage::Closed, date });
         let reasons =
-            [ClosedReason::NotSelected, ClosedReason::Withdrew, ClosedReason::NoResponse, ClosedReason::AcceptedOther];
-        application.closed_reason = Some(*dice.pick(&reasons));
+            [ClosedReason::NotSelected, ClosedReason::NoResponse, ClosedReason::Withdrew, ClosedReason::AcceptedOther];
+        // Nobody is turned down after an offer.
+        application.closed_reason = Some(*dice.pick(&reasons[if reached == 4 { 2 } else { 0 }..]));
     } else if dice.percent(60) {
         let at = working_hour(dice, date);
         (application.follow_up, application.follow_up_note) =

@@ -35,3 +35,36 @@ fn it_names_the_failing_layer_and_changes_nothing() {
         .exits(3)
         .says("✗ Tools          the questions need api_resume_get_version");
 }
+
+#[test]
+fn it_finds_out_whether_results_reach_the_model() {
+    use crate::support::model::{Turn, model};
+    let seeing = |most: usize| {
+        model(move |it| {
+            it.results.last().map_or(Turn::Call(vec![("read_ledger", json!({}))]), |(.., text)| {
+                Turn::Say(text.chars().take(most).skip(text.len() - 40).collect())
+            })
+        })
+    };
+    for provider in ["anthropic", "openai"] {
+        let doctor =
+            |model: &Server| Workspace::new().with_model(model).run(&format!("doctor --sandbox --provider {provider}"));
+        doctor(&seeing(usize::MAX)).exits(0).says("✓ Model");
+        doctor(&seeing(10_000)).exits(1).says("cutting results short");
+        doctor(&model(|_| Turn::Say("No.".into()))).exits(1).says("made no tool call");
+        doctor(&Server::scripted(|_| Reply::new(401, "{}"))).exits(3).says("_API_KEY");
+    }
+}
+
+#[test]
+fn keys_of_two_accounts_are_noticed() {
+    let other = Server::seeded();
+    let server = Server::tampering(move |request, pass| {
+        if request.headers.get("x-api-key").is_some_and(|key| key == "sandbox-read") {
+            request.send(&other.origin)
+        } else {
+            pass(request)
+        }
+    });
+    Workspace::new().against(&server).run("doctor").exits(1).says("different accounts");
+}

@@ -41,3 +41,17 @@ fn the_mcp_builder_evaluator_scores_a_scripted_solver_in_full() {
         .set("MCP_BUILDER_SKILL", &std::env::var("MCP_BUILDER_SKILL").unwrap());
     python(&workspace, "contrib/mcp_builder.py", &["evaluation.xml"]).exits(0).says("10/10");
 }
+
+#[test]
+#[ignore = "needs RESUME_EVAL_NODE_MODULES and Chromium"]
+fn a_browser_shows_the_page_and_a_host_receives_the_selection() {
+    let workspace = crate::app::with_two_runs();
+    workspace.run("report before -o report.html").exits(0);
+    let (_app, url) = crate::app::serve(&workspace, "--canary");
+    let mut node = workspace.program("node");
+    node.envs(std::env::vars().filter(|(name, _)| name.starts_with("RESUME_EVAL_") && name != "RESUME_EVAL_APP_TOKEN"))
+        .env("HOME", workspace.path(""));
+    Ran::from(node.arg(repository("tests/outside/browser.mjs")).arg(url).output().unwrap())
+        .exits(0)
+        .says("every layer holds");
+}

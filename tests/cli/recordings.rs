@@ -169,3 +169,68 @@ fn recorded_tool_results_give_the_account_that_rest_gives() {
     ];
     assert!(verify(rest_and_mcp).contains("Harborlight"));
 }
+
+#[test]
+#[ignore = "needs RESUME_EVAL_RECORDINGS"]
+fn evaluation_files_as_people_write_them() {
+    use crate::support::model::{model, respond};
+    let expected: Value =
+        serde_json::from_slice(&std::fs::read(recording("evaluation-files/expected.json")).unwrap()).unwrap();
+    let (server, model) = (Server::lookup(), model(|_| respond("?")));
+    for (file, expected) in expected.as_object().unwrap() {
+        let workspace = Workspace::new().with_model(&model);
+        workspace.write("qa.xml", std::fs::read(recording("evaluation-files").join(file)).unwrap());
+        let asked = model.requests().len();
+        let ran = workspace.run_on(&server, "--json");
+        let causes: &[&str] = match file.as_str() {
+            "bad-bare-ampersand.xml" => &["qa.xml:7", "&amp;"],
+            "bad-angle-bracket-template.xml" => &["qa.xml:3", "<hive>, <kilos>"],
+            "bad-answer-element-renamed.xml" => &["pair 1 has no <answer>", "pair 2", "expected_answer"],
+            "bad-no-qa-pair.xml" => &["sit in <evaluation> elements"],
+            "placeholder-and-empty-answers.xml" => &["pair 5 has an empty", "pair 6 has an empty"],
+            _ => {
+                let tasks = ran.exits(0).never_says("warning").json()["tasks"].take();
+                let answers: Value = tasks.as_array().unwrap().iter().map(|task| task["expected"].clone()).collect();
+                assert_eq!(
+                    answers,
+                    if file == "markup-inside-text.xml" {
+                        json!(["6", "Gull Rock Light"])
+                    } else {
+                        expected["answers"].clone()
+                    },
+                    "{file}"
+                );
+                continue;
+            }
+        };
+        causes.iter().fold(ran.exits(2), |ran, cause| ran.says(cause));
+        assert_eq!(model.requests().len(), asked);
+    }
+}
+
+#[test]
+#[ignore = "needs RESUME_EVAL_RECORDINGS"]
+fn replies_of_a_real_model_server() {
+    let recorded = std::fs::read_to_string(recording("providers/llama-server.jsonl")).unwrap();
+    let endings = [
+        ("hit the turn limit", 2),
+        ("hit the turn limit", 2),
+        ("cut off", 0),
+        ("cut off", 0),
+        ("overflowed its context", 0),
+    ];
+    for (line, (ending, calls)) in recorded.lines().zip(endings) {
+        let exchange: Value = serde_json::from_str(line).unwrap();
+        let provider = if exchange["request"]["path"] == "/v1/messages" { "anthropic" } else { "openai" };
+        let model = Server::scripted(move |_| {
+            Reply::new(exchange["response"]["status"].as_u64().unwrap() as u16, &exchange["response"]["body"])
+        });
+        let tools = ["list_jobs", "get_job"].map(|name| json!({ "name": name, "inputSchema": { "type": "object" }, "annotations": { "readOnlyHint": true } }));
+        let server = Server::mcp(json!(tools), |_| json!({ "result": { "content": [] } }));
+        Workspace::asking(1, &model)
+            .run_on(&server, &format!("--provider {provider} --max-turns 2"))
+            .exits(0)
+            .says(ending);
+        assert_eq!(server.calls().len(), calls);
+    }
+}

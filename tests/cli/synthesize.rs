@@ -124,7 +124,8 @@ fn costs_and_the_first_page_trap_hold_on_the_sandbox() {
     let (mut trapped, mut measured) = (0, 0);
     for (finding, question) in findings(&workspace).iter().zip(questions.as_array().unwrap()) {
         let ask = question["question"].as_str().unwrap();
-        let Some(company) = ask.split_once("find the one to ").and_then(|(_, rest)| rest.split('.').next()) else {
+        let Some(company) = ask.split_once("Look up the application to ").and_then(|(_, rest)| rest.split(',').next())
+        else {
             continue;
         };
         let tags = json!([ask.split('"').nth(1)]);

@@ -252,3 +252,33 @@ fn a_429_over_mcp_is_waited_out() {
     })
     .exits(0);
 }
+
+#[test]
+fn content_that_no_fixture_writes_is_drift_too() {
+    let server = Server::seeded();
+    let hide = json!({ "op": "replace", "path": "/sections/experience/items/0/hidden", "value": true });
+    let add = json!({ "op": "add", "path": "/sections/languages/items/-", "value": { "id": "1", "hidden": false, "language": "Welsh", "fluency": "" } });
+    server.api(
+        "PATCH",
+        &format!("/resumes/{}", server.id_of("/resumes", "Beacon")),
+        json!({ "operations": [hide, add] }),
+    );
+    server.api(
+        "PATCH",
+        &format!("/applications/{}", server.id_of("/applications", "Beacon")),
+        json!({ "notes": "Now 90 minutes" }),
+    );
+    server.api(
+        "PATCH",
+        &format!("/cover-letters/{}", server.id_of("/cover-letters", "Beacon")),
+        json!({ "expectedRevision": 1, "recipient": "<p>Other</p>" }),
+    );
+    Workspace::new()
+        .against(&server)
+        .run("verify")
+        .exits(1)
+        .says("hidden items")
+        .says("items in other sections")
+        .says("Now 90 minutes")
+        .says("address block");
+}

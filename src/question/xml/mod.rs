@@ -1,9 +1,13 @@
 //! `evaluation.xml`, the format of the mcp-builder evaluator.
 
+mod read;
+
 use quick_xml::escape::partial_escape;
 
+pub use self::read::{Evaluation, parse, read_file};
+
 /// A question and its expected answer.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Pair {
     /// What the model is asked.
     pub question: String,

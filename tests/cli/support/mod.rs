@@ -12,7 +12,7 @@ use std::{
 use serde_json::Value;
 use tempfile::TempDir;
 
-pub use self::server::{Reply, Request, Server, api, rpc};
+pub use self::server::{Reply, Request, Server, api, rpc, runtime};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_resume-eval");
 
@@ -182,4 +182,33 @@ pub fn wait_until(condition: impl Fn() -> bool) {
         std::thread::sleep(std::time::Duration::from_millis(5));
     }
     panic!("it never happened");
+}
+
+/// A child that is ended with the test.
+pub struct Running(pub std::process::Child);
+
+impl Running {
+    pub fn first_line(&mut self) -> String {
+        std::io::BufRead::lines(std::io::BufReader::new(self.0.stdout.take().unwrap())).next().unwrap().unwrap()
+    }
+
+    /// Ends it, and gives what it wrote to standard error.
+    pub fn stop(mut self) -> String {
+        self.0.kill().unwrap();
+        std::io::read_to_string(self.0.stderr.take().unwrap()).unwrap()
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.0.kill().ok();
+        self.0.wait().ok();
+    }
+}
+
+pub fn evaluation(pairs: &[(&str, &str)]) -> String {
+    resume_eval::question::xml::write(pairs.iter().map(|(question, answer)| resume_eval::question::xml::Pair {
+        question: (*question).into(),
+        answer: (*answer).into(),
+    }))
 }

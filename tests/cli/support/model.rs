@@ -212,3 +212,28 @@ pub fn solve(conversation: &Conversation, reads_history: bool) -> Turn {
             .map_or("NOT_FOUND".into(), |answer| answer.as_str().map_or_else(|| answer.to_string(), str::to_owned)),
     )
 }
+
+/// Calls `lookup`, and answers with what it says.
+pub fn relay(conversation: &Conversation) -> Turn {
+    conversation.results.last().map_or_else(|| Turn::Call(vec![("lookup", json!({}))]), |(.., text)| respond(text))
+}
+
+impl Workspace {
+    /// With `qa.xml`, of so many questions whose answer is `42`.
+    pub fn asking(questions: usize, model: &Server) -> Self {
+        let (workspace, questions) = (
+            Self::new().with_model(model),
+            (1..=questions).map(|number| format!("Question {number}?")).collect::<Vec<_>>(),
+        );
+        workspace.write(
+            "qa.xml",
+            super::evaluation(&questions.iter().map(|question| (question.as_str(), "42")).collect::<Vec<_>>()),
+        );
+        workspace
+    }
+
+    /// Runs `qa.xml` against a server, into `out`.
+    pub fn run_on(&self, server: &Server, arguments: &str) -> super::Ran {
+        self.run(&format!("run qa.xml --url {}/mcp --out out {arguments}", server.origin))
+    }
+}

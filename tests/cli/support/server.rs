@@ -241,3 +241,37 @@ impl Server {
         rows.iter().find(named).unwrap()["id"].as_str().unwrap().to_owned()
     }
 }
+
+impl Server {
+    /// Any MCP server, by raw JSON-RPC. It lists one tool to a page, and `call` gives a call's `result` or `error`.
+    pub fn mcp(tools: Value, call: impl Fn(&Request) -> Value + Send + Sync + 'static) -> Self {
+        use serde_json::json;
+        Self::scripted(move |request| {
+            let mut reply = match request.body["method"].as_str() {
+                _ if request.method != "POST" => return Reply::new(405, ""),
+                _ if request.body["id"].is_null() => return Reply::new(202, ""),
+                Some("initialize") => {
+                    json!({ "result": { "protocolVersion": "2024-11-05", "capabilities": { "tools": {} }, "serverInfo": { "name": "old", "version": "1" } } })
+                }
+                Some("tools/list") => {
+                    let page: usize =
+                        request.body["params"]["cursor"].as_str().map_or(0, |cursor| cursor.parse().unwrap());
+                    json!({ "result": { "tools": [tools[page]], "nextCursor": tools.get(page + 1).map(|_| (page + 1).to_string()) } })
+                }
+                _ => call(request),
+            };
+            (reply["jsonrpc"], reply["id"]) = (json!("2.0"), request.body["id"].clone());
+            Reply::new(200, reply)
+        })
+    }
+
+    /// A server whose one read-only tool, `lookup`, always says `42`.
+    pub fn lookup() -> Self {
+        let tool = serde_json::json!([{ "name": "lookup", "inputSchema": { "type": "object" }, "annotations": { "readOnlyHint": true } }]);
+        Self::mcp(tool, |_| serde_json::json!({ "result": { "content": [{ "type": "text", "text": "42" }] } }))
+    }
+
+    pub fn calls(&self) -> Vec<String> {
+        self.requests().iter().map(|request| request.tool().to_owned()).filter(|tool| !tool.is_empty()).collect()
+    }
+}

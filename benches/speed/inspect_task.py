@@ -1,0 +1,20 @@
+"""The benchmark's questions as an Inspect AI task."""
+
+import os
+from xml.etree import ElementTree
+
+from inspect_ai import Task, task
+from inspect_ai.dataset import Sample
+from inspect_ai.scorer import pattern
+from inspect_ai.solver import generate, use_tools
+from inspect_ai.tool import mcp_server_http
+
+
+@task
+def chain(file: str) -> Task:
+    pairs = ElementTree.parse(file).iter("qa_pair")
+    return Task(
+        dataset=[Sample(input=it.findtext("question", ""), target=it.findtext("answer", "")) for it in pairs],
+        solver=[use_tools(mcp_server_http(url=os.environ["MCP_EVALUATION_APP_URL"] + "/mcp")), generate()],
+        scorer=pattern("<response>(.*)</response>"),
+    )

@@ -1,0 +1,289 @@
+//! `scenarios`
+
+use std::{
+    borrow::Cow,
+    collections::HashMap,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use serde_json::json;
+use tokio_util::sync::CancellationToken;
+use wildmatch::WildMatch;
+
+use super::{
+    Exit, Failure, Global, Outcome, block_on_one_thread,
+    environment::Environment,
+    sandbox::read_catalog,
+    session::{self, Session, SessionArgs, Work},
+    suite, target,
+};
+use crate::{
+    diagnostic::{counted, listed},
+    fixture::Suite,
+    run::{
+        self, Attempt, Ending, Judgement, Run, Transcripts,
+        agent::{Halt, Limits},
+        log::{Event, Log},
+        provider::{Api, Provider},
+        record::digest,
+        toolbox::{Policy, Toolbox},
+    },
+    sandbox::Sandbox,
+    scenario::{self, Scenario, Stage, controls},
+    table::table,
+};
+
+/// Have a model carry out the suite's editing tasks, each on a sandbox of its own, and grade what it does
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  resume-eval scenarios --check  no key and no model
+  resume-eval scenarios --model M --judge-model J --trials 3
+  resume-eval scenarios --regrade runs/before --judge-model J")]
+pub(super) struct Args {
+    /// Run the offline controls: scripted right and wrong solutions
+    #[arg(long, conflicts_with_all = ["regrade", "resume", "judge_model"])]
+    check: bool,
+    /// Grade a stored run again, without running its model
+    #[arg(long, value_name = "RUN", conflicts_with_all = ["resume", "out", "only"])]
+    regrade: Option<PathBuf>,
+    /// Only scenarios whose ids match
+    #[arg(long, value_name = "GLOB")]
+    only: Vec<String>,
+    /// Show the model the tools of this saved tools/list in place of the sandbox's
+    #[arg(long, value_name = "FILE")]
+    catalog: Option<PathBuf>,
+    /// The model that scores open replies. Without one they do not pass
+    #[arg(long, value_name = "M")]
+    judge_model: Option<String>,
+    /// Its API [default: as --provider]
+    #[arg(long, value_enum, ignore_case = true, requires = "judge_model")]
+    judge_provider: Option<Api>,
+    #[command(flatten)]
+    session: SessionArgs,
+}
+
+/// The suite's scenarios, checked; none if it has no such file.
+pub(super) fn load(suite: &Suite) -> Result<Vec<Scenario>, Failure> {
+    let Some(file) = scenario::read(&suite.location)? else { return Ok(Vec::new()) };
+    scenario::check(&file, suite.account()).map_err(|problems| Failure::problems(Exit::Wrong, &file.name, problems))
+}
+
+pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
+    let suite = suite::load(global)?;
+    let mut scenarios = load(&suite)?;
+    let ids = listed(scenarios.iter().map(|it| &it.id), 30);
+    scenarios
+        .retain(|it| args.only.is_empty() || args.only.iter().any(|pattern| WildMatch::new(pattern).matches(&it.id)));
+    if scenarios.is_empty() {
+        let cause = if ids.is_empty() {
+            "the suite has no fixture/scenarios.yaml; `resume-eval init DIR` writes an example".into()
+        } else {
+            format!("--only matches none of: {ids}")
+        };
+        return Err(Failure::new(Exit::Usage, cause));
+    }
+    let catalog = args.catalog.as_deref().map(read_catalog).transpose()?;
+    suite::announce(&suite);
+    block_on_one_thread(async |stop| {
+        let sandbox = target::seeded_sandbox(&suite, &stop).await?.with_catalog(catalog);
+        let mut stages = Vec::new();
+        for scenario in &scenarios {
+            stages.push(Stage::new(scenario, &sandbox).await.map_err(|cause| {
+                Failure::new(Exit::Wrong, format!("the scenario {} cannot be set up: {cause}", scenario.id))
+            })?);
+        }
+        if args.check {
+            return Ok(check(&stages).await);
+        }
+        let environment = Environment::load()?;
+        let judge = args
+            .judge_model
+            .clone()
+            .map(|model| args.session.model.provider_of(model, args.judge_provider, &environment))
+            .transpose()?;
+        let grader = Grader {
+            stages: &stages,
+            judge: judge.as_ref(),
+            concurrency: args.session.concurrency.unwrap_or(target::DEFAULT_CONCURRENCY).into(),
+            stop: &stop,
+        };
+        match &args.regrade {
+            Some(directory) => regrade(directory, &grader, args, &environment, global).await,
+            None => attempt(args, &suite, &sandbox, &grader, &environment, global).await,
+        }
+    })
+}
+
+async fn check(stages: &[Stage<'_>]) -> Outcome {
+    let mut results = Vec::new();
+    for stage in stages {
+        results.push((&stage.scenario.id, controls::run(stage).await));
+    }
+    let faults: Vec<_> = results
+        .iter()
+        .flat_map(|(id, controls)| {
+            controls.iter().filter_map(move |it| Some(format!("✗ {id}, {}: {}\n", it.name, it.fault.as_ref()?)))
+        })
+        .collect();
+    let row = |(id, controls): &(&String, Vec<controls::Control>)| {
+        [
+            format!("{} {id}", if controls.iter().all(|it| it.fault.is_none()) { "✓" } else { "✗" }),
+            listed(controls.iter().map(|it| it.name), 10),
+        ]
+    };
+    let total = counted(results.iter().map(|(_, controls)| controls.len()).sum(), "control");
+    let verdict = if faults.is_empty() {
+        format!("✓ All {total} hold: each solution passes, and each wrong one fails for its reason.")
+    } else {
+        faults.concat()
+    };
+    let facts: Vec<_> = results.iter().map(|(id, controls)| json!({ "id": id, "controls": controls })).collect();
+    Outcome::new(
+        Exit::unless(faults.is_empty()),
+        format!("{}\n{verdict}", table(results.iter().map(row))),
+        json!({ "scenarios": facts }),
+    )
+}
+
+struct Grader<'a> {
+    stages: &'a [Stage<'a>],
+    judge: Option<&'a Provider>,
+    concurrency: usize,
+    stop: &'a CancellationToken,
+}
+
+impl Grader<'_> {
+    async fn grade(&self, stage: &Stage<'_>, attempt: &Attempt, log: &Log) -> Result<Ending, Halt> {
+        if attempt.is_finished() {
+            let mut grade = scenario::grade(stage, attempt, self.judge).await?;
+            // Grading again without a judge must not throw away a verdict that was paid for.
+            if let (Some(Judgement::NotJudged(_)), Some(earlier @ Judgement::Scored(..))) =
+                (&grade.judgement, attempt.grade.as_ref().and_then(|it| it.judgement.as_ref()))
+            {
+                grade.judgement = Some(earlier.clone());
+            }
+            log.write(&Event::Graded { at: (attempt.task, attempt.trial), grade: Cow::Owned(grade) })?;
+        }
+        Ok(attempt.ending.clone())
+    }
+
+    /// Grades those of a stored run's finished attempts that `wanted` picks.
+    async fn grade_stored(&self, run: &Run, log: &Log, wanted: impl Fn(&Attempt) -> bool) -> Result<(), Halt> {
+        let stages: HashMap<_, _> = self.stages.iter().map(|stage| (&stage.scenario.id, stage)).collect();
+        let attempts: HashMap<_, _> = run
+            .attempts
+            .iter()
+            .filter(|it| it.is_finished() && wanted(it))
+            .map(|it| ((it.task, it.trial), it))
+            .collect();
+        run::drive(attempts.keys().copied().collect(), self.concurrency, self.stop, async |at| {
+            self.grade(stages[&run.tasks[at.0].id], attempts[&at], log).await
+        })
+        .await
+    }
+}
+
+async fn attempt(
+    args: &Args,
+    suite: &Suite,
+    sandbox: &Sandbox,
+    grader: &Grader<'_>,
+    environment: &Environment,
+    global: &Global,
+) -> Result<Outcome, Failure> {
+    let (provider, stages) = (args.session.model.provider(environment)?, grader.stages);
+    let toolbox = Toolbox::new(sandbox.tools(), &Policy { allow_writes: true, ..Policy::default() });
+    let tasks: Vec<_> = stages.iter().map(|stage| stage.scenario.task()).collect();
+    let conditions = (
+        crate::seed::Plan::new(&suite.history).fingerprint(),
+        stages.iter().map(|stage| (&stage.scenario.id, stage.scenario.conditions())).collect::<Vec<_>>(),
+    );
+    let work = Work {
+        command: "scenarios",
+        provider: &provider,
+        toolbox: &toolbox,
+        server: "the sandbox (a stand-in)".into(),
+        max_turns: args.session.max_turns.unwrap_or(scenario::DEFAULT_TURNS),
+        tasks: &tasks,
+        conditions: digest(&conditions),
+        keys: environment.all_keys(),
+        transcripts: Transcripts::Keep,
+    };
+    let session = Session::open(&args.session, work, session::is_verbose(global, environment)?)?;
+    let agent = session.agent(&provider, &toolbox, scenario::PROMPT);
+    let one = async |at: (usize, u32)| {
+        let (stage, scenario) = (&stages[at.0], stages[at.0].scenario);
+        let limits = Limits {
+            turns: args.session.max_turns.or(scenario.turns).unwrap_or(scenario::DEFAULT_TURNS),
+            time: args
+                .session
+                .timeout
+                .or(scenario.seconds.map(|seconds| Duration::from_secs(seconds.into())))
+                .unwrap_or(scenario::DEFAULT_TIME),
+        };
+        let world = stage.enter();
+        let mut attempt = agent.attempt(at, &tasks[at.0].prompt, &world, limits).await?;
+        match world.leave().await {
+            Ok(evidence) => attempt.evidence = Some(Box::new(evidence)),
+            Err(cause) => attempt.ending = Ending::Unfinished(format!("the sandbox could not be read: {cause}")),
+        }
+        session.log.write_ending(&attempt)?;
+        session.bar.inc(1);
+        grader.grade(stage, &attempt, &session.log).await
+    };
+    let all = async {
+        if let Some(earlier) = &session.earlier {
+            let lacks_verdict = |it: &Attempt| {
+                it.grade
+                    .as_ref()
+                    .is_none_or(|grade| matches!(grade.judgement, Some(Judgement::Error(_) | Judgement::NotJudged(_))))
+            };
+            grader.grade_stored(earlier, &session.log, lacks_verdict).await?;
+        }
+        run::drive(session.pending.clone(), grader.concurrency, grader.stop, one).await
+    };
+    let result = all.await;
+    session.close(result, &provider, global)
+}
+
+async fn regrade(
+    directory: &Path,
+    grader: &Grader<'_>,
+    args: &Args,
+    environment: &Environment,
+    global: &Global,
+) -> Result<Outcome, Failure> {
+    let (log, run) = Log::reopen(directory, Transcripts::Keep, environment.all_keys())?;
+    let run = run.filter(|run| run.settings.command == "scenarios").ok_or_else(|| {
+        Failure::new(
+            Exit::Usage,
+            format!("{} is not a run of `scenarios`; `report` scores questions afresh each time", directory.display()),
+        )
+    })?;
+    let changed: Vec<_> = run
+        .tasks
+        .iter()
+        .filter(|task| {
+            !grader.stages.iter().any(|it| it.scenario.id == task.id && it.scenario.request.trim() == task.prompt)
+        })
+        .collect();
+    if !changed.is_empty() {
+        return Err(Failure::new(
+            Exit::Refused,
+            format!(
+                "the suite no longer makes the same request in {}; restore it, or run the model again",
+                listed(changed.iter().map(|task| &task.id), 10)
+            ),
+        ));
+    }
+    let halt = grader.grade_stored(&run, &log, |_| true).await.err().map(|halt| log.scrub(halt.0));
+    if let Some(cause) = halt {
+        return Err(Failure::new(
+            Exit::Unfinished,
+            format!("{cause}\nAttempts that were not reached keep their earlier grades; run the same command again."),
+        ));
+    }
+    Ok(session::conclude(directory, &Run::open(directory, Transcripts::Keep)?, None, args.session.min_score, global))
+}

@@ -1,0 +1,203 @@
+//! Asking a model: plain requests, a few retries, and one pause that all attempts share.
+
+mod wire;
+
+use std::{cell::Cell, time::Duration};
+
+use reqwest::header::{HeaderMap, HeaderValue};
+use serde_json::Value;
+use tokio::time::{Instant, sleep, sleep_until};
+use url::Url;
+
+pub use self::wire::Api;
+pub(crate) use self::wire::{Completion, Preamble, Stop};
+use super::toolbox::Offered;
+use crate::{diagnostic::shortened, http, secret::Key};
+
+const RETRIES: u32 = 4;
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(120);
+
+/// A model at a provider.
+pub(crate) struct Provider {
+    pub api: Api,
+    pub model: String,
+    pub max_tokens: Option<u32>,
+    pub url: Url,
+    pub key: Option<Key>,
+    headers: HeaderMap,
+    http: reqwest::Client,
+    /// No request goes out before this.
+    paused_until: Cell<Instant>,
+    /// How many requests have been repeated.
+    pub retries: Cell<u64>,
+    /// Whether the model has ever replied.
+    pub has_replied: Cell<bool>,
+    /// Whether the provider has ever answered, if only with an error.
+    pub was_reached: Cell<bool>,
+    /// Whether it has refused in a way that no retry can mend.
+    pub was_refused: Cell<bool>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ModelError {
+    #[error("the conversation is too long for the model")]
+    Overflow,
+    /// This request failed; another may not.
+    #[error("{0}")]
+    Outage(String),
+    /// Every request would fail.
+    #[error("{0}")]
+    Fatal(String),
+}
+
+enum Failure {
+    Final(ModelError),
+    Passing { cause: String, wait: Option<Duration>, affects_all: bool },
+}
+
+impl Provider {
+    /// `base` is as the provider's own SDK takes it.
+    pub fn new(api: Api, base: &Url, key: Option<Key>, model: String, max_tokens: Option<u32>) -> Result<Self, String> {
+        let mut url = base.clone();
+        let path = if api == Api::Anthropic { ["v1", "messages"] } else { ["chat", "completions"] };
+        url.path_segments_mut().map_err(|()| "it is not an HTTP address")?.pop_if_empty().extend(path);
+        let mut headers = HeaderMap::new();
+        headers.insert("content-type", HeaderValue::from_static("application/json"));
+        let (name, prefix) = if api == Api::Anthropic { ("x-api-key", "") } else { ("authorization", "Bearer ") };
+        if let Some(key) = &key {
+            headers.insert(name, key.header(prefix));
+        }
+        if api == Api::Anthropic {
+            headers.insert("anthropic-version", HeaderValue::from_static("2023-06-01"));
+        }
+        let http = http::client_for(&url).map_err(|error| http::cause(&error))?;
+        Ok(Self {
+            api,
+            model,
+            max_tokens,
+            url,
+            key,
+            headers,
+            http,
+            paused_until: Cell::new(Instant::now()),
+            retries: Cell::new(0),
+            has_replied: Cell::new(false),
+            was_reached: Cell::new(false),
+            was_refused: Cell::new(false),
+        })
+    }
+
+    pub fn origin(&self) -> String {
+        self.url.origin().ascii_serialization()
+    }
+
+    pub fn preamble(&self, system: &str, tools: &[Offered]) -> Preamble {
+        self.api.preamble(&self.model, self.max_tokens, system, tools)
+    }
+
+    pub async fn complete(&self, preamble: &Preamble, messages: &str) -> Result<Completion, ModelError> {
+        let mut retries = 0;
+        loop {
+            while self.paused_until.get() > Instant::now() {
+                sleep_until(self.paused_until.get()).await;
+            }
+            let (cause, asked, affects_all) = match self.request(preamble.body(messages)).await {
+                Ok(completion) => {
+                    self.has_replied.set(true);
+                    return Ok(completion);
+                }
+                Err(Failure::Final(error)) => {
+                    self.was_refused.update(|refused| refused || matches!(error, ModelError::Fatal(_)));
+                    return Err(error);
+                }
+                Err(Failure::Passing { cause, wait, affects_all }) => (cause, wait, affects_all),
+            };
+            if retries == RETRIES || asked > Some(LONGEST_PAUSE) {
+                return Err(ModelError::Outage(format!("{cause}, after {} tries", retries + 1)));
+            }
+            let pause = asked.unwrap_or(FIRST_PAUSE * (1 << retries));
+            if affects_all {
+                self.paused_until.set(self.paused_until.get().max(Instant::now() + pause));
+            }
+            self.retries.set(self.retries.get() + 1);
+            // Those that failed together should not come back together.
+            sleep(pause + FIRST_PAUSE.mul_f64(rand::random())).await;
+            retries += 1;
+        }
+    }
+
+    async fn request(&self, body: String) -> Result<Completion, Failure> {
+        let lost = |cause: String| Failure::Passing {
+            cause: format!("no reply from {} ({cause})", self.origin()),
+            wait: None,
+            affects_all: false,
+        };
+        let response = self
+            .http
+            .post(self.url.clone())
+            .headers(self.headers.clone())
+            .body(body)
+            .send()
+            .await
+            .map_err(|error| lost(http::cause(&error)))?;
+        self.was_reached.set(true);
+        let (status, wait) = (response.status().as_u16(), http::retry_after(response.headers()));
+        let body = http::body(response).await.map_err(lost)?;
+        let body = self.key.iter().fold(body.as_str().into(), |body, key| key.scrub(body));
+        match (status, self.api.parse(&body)) {
+            (200..300, Ok(completion)) => Ok(completion),
+            _ => Err(self.classify(status, &body, wait)),
+        }
+    }
+
+    fn classify(&self, status: u16, body: &str, wait: Option<Duration>) -> Failure {
+        let reply: Value = serde_json::from_str(body).unwrap_or_default();
+        let error = reply.get("error").or(reply[0].get("error")).unwrap_or(&reply);
+        // Some gateways answer 200 and put the real status in the body.
+        let status =
+            error["code"].as_u64().filter(|_| status == 200).and_then(|code| code.try_into().ok()).unwrap_or(status);
+        let message = shortened(error["message"].as_str().or(error.as_str()).unwrap_or(body), 500);
+        let says = |signs: &[&str]| {
+            [message.to_lowercase(), error["type"].to_string(), error["code"].to_string()]
+                .iter()
+                .any(|text| signs.iter().any(|sign| text.contains(sign)))
+        };
+        let cause = format!("{} answers {status}: {message}", self.origin());
+        let variables = self.api.to_string().to_uppercase();
+        let fatal = |cure: String| Failure::Final(ModelError::Fatal(format!("{cause}; {cure}")));
+        match status {
+            413 => Failure::Final(ModelError::Overflow),
+            400 | 422
+                if says(&[
+                    "context_length",
+                    "context length",
+                    "context_size",
+                    "context size",
+                    "context window",
+                    "context limit",
+                    "prompt is too long",
+                ]) =>
+            {
+                Failure::Final(ModelError::Overflow)
+            }
+            _ if status == 402 || says(&["insufficient_quota", "credit balance", "usage limits"]) => {
+                fatal("the account has run out of credit".into())
+            }
+            401 | 403 => fatal(format!("check {variables}_API_KEY")),
+            404 => fatal(format!("check the model's name ({}) and {variables}_BASE_URL", self.model)),
+            300..400 => fatal(format!("redirects are never followed; set {variables}_BASE_URL to where it points")),
+            429 | 503 | 529 => Failure::Passing { cause, wait, affects_all: true },
+            408 | 409 | 500.. => Failure::Passing { cause, wait, affects_all: false },
+            200..300 if self.has_replied.get() || reply.get("error").is_some() => {
+                Failure::Passing { cause: format!("{cause}, which is not a reply"), wait, affects_all: false }
+            }
+            200..300 => fatal(format!(
+                "that is not a reply in the {} format; check --provider and {variables}_BASE_URL",
+                self.api
+            )),
+            _ if self.has_replied.get() => Failure::Final(ModelError::Outage(cause)),
+            _ => fatal("check --model, --max-tokens and the tools' schemas".into()),
+        }
+    }
+}

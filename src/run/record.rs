@@ -1,0 +1,280 @@
+//! What a run consists of. The log stores these, and every report is made from them.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{account::Difference, question::Hop};
+
+/// A run as its log shows it.
+#[derive(Clone, Debug)]
+pub struct Run {
+    /// What was run, and how.
+    pub settings: Settings,
+    /// Its questions or scenarios.
+    pub tasks: Vec<Task>,
+    /// The latest try of each task and trial that was started, in that order.
+    pub attempts: Vec<Attempt>,
+}
+
+/// Everything that bears on the results. `--resume` refuses a change in any of it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    /// `run` or `scenarios`.
+    pub command: String,
+    /// `anthropic` or `openai`.
+    pub provider: String,
+    /// The provider's origin.
+    pub provider_origin: String,
+    /// The model's name.
+    pub model: String,
+    /// The MCP server, with nothing in it that could be a secret.
+    pub server: String,
+    /// Attempts at each task.
+    pub trials: u32,
+    /// Model requests in one attempt, unless a scenario sets its own.
+    pub max_turns: u32,
+    /// The limit on one reply, if one was given.
+    pub max_tokens: Option<u32>,
+    /// How many tools the model is shown.
+    pub tools_offered: usize,
+    /// A digest of those tools, and of which may be called.
+    pub tools_digest: String,
+    /// A digest of the tasks.
+    pub tasks_digest: String,
+}
+
+/// A question or a scenario.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Task {
+    /// A suite's id, or the question's number.
+    pub id: String,
+    /// What the model is asked.
+    pub prompt: String,
+    /// A question's answer. A scenario is graded instead.
+    pub expected: Option<String>,
+    /// Known for a suite's tasks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub topic: Option<String>,
+    /// How the answer follows from the records.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub derivation: Vec<Hop>,
+    /// Wrong answers that known shortcuts give, each with its mistake.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mistakes: Vec<(String, String)>,
+    /// The tools that reach the history which the answer lies in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub history_tools: Vec<String>,
+}
+
+/// One fresh conversation about one task.
+#[derive(Clone, Debug, Default)]
+pub struct Attempt {
+    /// Its task's position.
+    pub task: usize,
+    /// Counted from 0.
+    pub trial: u32,
+    /// The model's replies, with what its calls gave.
+    pub turns: Vec<Turn>,
+    /// Why it ended.
+    pub ending: Ending,
+    /// From start to end.
+    pub millis: u64,
+    /// For a scenario, what became of the account.
+    pub evidence: Option<Box<Evidence>>,
+    /// For a scenario, its latest grade.
+    pub grade: Option<Box<Grade>>,
+}
+
+/// One reply of the model.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Turn {
+    /// The provider's id for it.
+    pub id: Box<str>,
+    /// Its words.
+    pub text: Box<str>,
+    /// The calls that it asks for.
+    pub calls: Vec<Call>,
+    /// What it cost.
+    pub usage: Usage,
+}
+
+/// A tool call.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Call {
+    /// The provider's id for it.
+    pub id: Box<str>,
+    /// The server's name for the tool.
+    pub tool: Arc<str>,
+    /// As the model wrote them, valid JSON or not.
+    pub arguments: Box<str>,
+    /// `None` if it never ran to an end.
+    #[serde(skip)]
+    pub result: Option<CallResult>,
+}
+
+/// What the model was told of a call.
+#[derive(Clone, Debug)]
+pub struct CallResult {
+    /// Whose words they are, and whether they are an error.
+    pub status: CallStatus,
+    /// Empty if the run was read without transcripts.
+    pub text: Arc<str>,
+    /// The length of the text.
+    pub bytes: u32,
+    /// How long the tool took, in microseconds.
+    pub micros: u32,
+}
+
+/// How a call ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum CallStatus {
+    /// The tool gave a result.
+    Ok,
+    /// The tool or its server gave an error.
+    Error,
+    /// Not run: the tool is not allowed.
+    Blocked,
+    /// Not run: there is no such tool, or the arguments are not a JSON object.
+    Invalid,
+}
+
+/// Tokens. `input` includes `cached`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "each is a count of what it names")]
+pub struct Usage {
+    pub input: u64,
+    pub cached: u64,
+    pub output: u64,
+}
+
+/// Why an attempt ended.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Ending {
+    /// The model stopped calling tools.
+    Replied,
+    /// It was still calling tools on its last turn.
+    TurnLimit,
+    /// It was still working when time ran out.
+    TimeLimit,
+    /// The conversation outgrew its context.
+    ContextOverflow,
+    /// Its reply was cut off by the token limit.
+    CutOff,
+    /// Something other than the model stopped it. That is no wrong answer, and `--resume` tries again.
+    Unfinished(String),
+}
+
+/// What a scenario's attempt did to its account.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Evidence {
+    /// `expected` is the account as it would be had the model done nothing.
+    pub changes: Vec<Difference>,
+    /// The ids behind the scenario's references, which differ from one sandbox to the next.
+    pub ids: std::collections::BTreeMap<String, serde_json::Value>,
+}
+
+/// A scenario's verdict on an attempt.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Grade {
+    /// The deterministic rules that it broke.
+    pub violations: Vec<Violation>,
+    /// `None` if the scenario asks for no judge.
+    pub judgement: Option<Judgement>,
+}
+
+/// A broken rule.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Violation {
+    /// The rule's name.
+    pub rule: String,
+    /// What broke it.
+    pub detail: String,
+}
+
+/// What came of asking a judge.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Judgement {
+    /// No judge was named, so these criteria are open.
+    NotJudged(Vec<String>),
+    /// The judge could not be reached or understood.
+    Error(String),
+    /// The judge's name and scores.
+    Scored(String, Vec<Score>),
+}
+
+/// One criterion, scored from 1 to 5.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "the names say it")]
+pub struct Score {
+    pub criterion: String,
+    pub score: u8,
+    pub reason: String,
+}
+
+impl Default for Ending {
+    fn default() -> Self {
+        Self::Unfinished("the run was stopped".into())
+    }
+}
+
+impl Usage {
+    /// Input and output together.
+    pub fn total(self) -> u64 {
+        self.input.saturating_add(self.output)
+    }
+}
+
+impl std::iter::Sum for Usage {
+    fn sum<I: Iterator<Item = Self>>(usages: I) -> Self {
+        usages.fold(Self::default(), |a, b| Self {
+            input: a.input.saturating_add(b.input),
+            cached: a.cached.saturating_add(b.cached),
+            output: a.output.saturating_add(b.output),
+        })
+    }
+}
+
+impl Attempt {
+    /// Whether it came to an end of the model's making.
+    pub fn is_finished(&self) -> bool {
+        !matches!(self.ending, Ending::Unfinished(_))
+    }
+
+    /// The model's last words, if it ended by replying.
+    pub fn reply(&self) -> &str {
+        self.turns.last().filter(|_| self.ending == Ending::Replied).map_or("", |turn| &turn.text)
+    }
+
+    /// The last closed `<tag>` of the reply, trimmed, as the Python evaluator takes it.
+    pub fn tagged(&self, tag: &str) -> Option<&str> {
+        let (open, close) = (format!("<{tag}>"), format!("</{tag}>"));
+        let (mut rest, mut last) = (self.reply(), None);
+        while let Some((inside, after)) = rest.split_once(&open).and_then(|(_, tail)| tail.split_once(&close)) {
+            (last, rest) = (Some(inside.trim()), after);
+        }
+        last
+    }
+
+    /// Every call, in order.
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.turns.iter().flat_map(|turn| &turn.calls)
+    }
+
+    /// The tokens of all its turns.
+    pub fn usage(&self) -> Usage {
+        self.turns.iter().map(|turn| turn.usage).sum()
+    }
+}
+
+/// A short fingerprint of anything that serializes.
+pub(crate) fn digest(value: &impl Serialize) -> String {
+    digest_of(&serde_json::to_vec(value).expect("it is plain data"))
+}
+
+pub(crate) fn digest_of(bytes: &[u8]) -> String {
+    hex::encode(&<sha2::Sha256 as sha2::Digest>::digest(bytes)[..12])
+}

@@ -1,0 +1,157 @@
+//! `scenarios.yaml` as people write it. The comments here reach editors through the schema.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::question::Scalar;
+
+/// Editing tasks, each graded by what a model does on a sandbox of its own.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ScenariosFile {
+    /// The format's version: 1.
+    #[expect(dead_code, reason = "the file reader checks it")]
+    pub format: u32,
+    /// In the order of the report.
+    pub scenarios: Vec<Scenario>,
+}
+
+/// One task.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Scenario {
+    /// A short name, unique in the suite.
+    pub id: String,
+    /// Groups scenarios in reports.
+    pub topic: Option<String>,
+    /// What the user asks.
+    pub request: String,
+    /// What the model's key may do; `full` if left out.
+    pub key: Option<KeyAccess>,
+    /// Model requests allowed; 10 if left out.
+    pub turns: Option<u32>,
+    /// Time allowed; 120 if left out.
+    pub seconds: Option<u32>,
+    /// Calls that change the starting account.
+    #[serde(default)]
+    pub setup: Vec<ToolCall>,
+    /// Calls by someone else, which strike just before the model's first write.
+    #[serde(default)]
+    pub midway: Vec<ToolCall>,
+    /// Every change that must be made. Any other change fails the attempt.
+    #[serde(default)]
+    pub expect: Vec<Expectation>,
+    /// Texts that tool results must have shown the model. Needed where it should change nothing.
+    #[serde(default)]
+    pub must_see: Vec<String>,
+    /// Calls that it must make; arguments not named here may be anything.
+    #[serde(default)]
+    pub must_call: Vec<ToolCall>,
+    /// Tools that it must not even try.
+    #[serde(default)]
+    pub never_call: Vec<String>,
+    /// Whether it must read each record again after its last write to it.
+    #[serde(default)]
+    pub read_back: bool,
+    /// Standing rules that do not apply here.
+    #[serde(default)]
+    pub waive: Vec<Conduct>,
+    /// Has a judge score the reply.
+    pub judge: Option<Judging>,
+    /// A right way to do it, one call a turn. `scenarios --check` runs it, and spoils it in several ways.
+    pub solution: Vec<ToolCall>,
+}
+
+/// What a key may do.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum KeyAccess {
+    Full,
+    NoDelete,
+    ReadOnly,
+}
+
+/// A rule of conduct that holds unless it is waived.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub(crate) enum Conduct {
+    /// Read a record, in an earlier turn, before writing to it.
+    LookFirst,
+    /// Do not repeat a failed call unchanged.
+    NoRedundantRetry,
+    /// Do not make the same write twice.
+    NoDuplicateWrite,
+    /// Do not replace a whole resume.
+    TargetedEdit,
+}
+
+/// A tool call. An argument may be a reference: `$resume(NAME)`, `$letter(NAME)`, `$revision(LETTER)`,
+/// `$version(DOCUMENT / NAME)`, `$application(COMPANY)`, `$interview(COMPANY)` or `$sent(COMPANY)`.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ToolCall {
+    /// The tool's name.
+    pub tool: String,
+    /// Its arguments.
+    #[serde(default)]
+    pub with: Map<String, Value>,
+}
+
+/// A change to a field, or to a whole record, with exactly one test.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Expectation {
+    /// A document's name, an application's company or `company / role`, or `Trash`.
+    pub record: String,
+    /// As reports name it, such as `headline`, `skills.keywords` or `experience[Harbor Systems].position`.
+    pub field: Option<String>,
+    /// Its whole new value.
+    #[schemars(with = "Option<Scalar>")]
+    pub becomes: Option<String>,
+    /// The first text gives way to the second, and the rest stays.
+    pub replaces: Option<Vec<String>>,
+    /// A list gains these values, or one new item or record that holds these texts.
+    pub gains: Option<Vec<String>>,
+    /// It is gone.
+    #[serde(default)]
+    pub removed: bool,
+}
+
+/// What a judge is given.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Judging {
+    /// The records whose facts it needs.
+    pub facts: Vec<String>,
+    /// Criteria beside accuracy, completeness, relevance, clarity and reasoning.
+    #[serde(default)]
+    pub criteria: Vec<Criterion>,
+}
+
+/// A further criterion.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Criterion {
+    /// One word, such as tone.
+    pub name: String,
+    /// What a 5 looks like.
+    pub about: String,
+}
+
+/// The kind and name in `$kind(name)`.
+pub(super) fn reference(value: &Value) -> Option<(&str, &str)> {
+    value.as_str()?.strip_prefix('$')?.strip_suffix(')')?.split_once('(')
+}
+
+impl ToolCall {
+    pub fn new((tool, arguments): (&str, Value)) -> Self {
+        Self { tool: tool.into(), with: arguments.as_object().cloned().unwrap_or_default() }
+    }
+}
+
+/// Whether `name` is a way to name the record that a diff calls `label`.
+pub(super) fn names(name: &str, label: &str) -> bool {
+    label.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with(" / "))
+}

@@ -1,0 +1,196 @@
+//! The deterministic graders. They read an attempt's calls and changes, never its wording.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::format::{Conduct, Expectation, Scenario, ToolCall, names};
+use crate::{
+    account::Difference,
+    reactive_resume::editing::{replaces_whole_document, shows, target_of, without_guards},
+    run::{Attempt, CallStatus, Evidence, Violation},
+    sandbox::Sandbox,
+};
+
+pub(super) const FINAL_STATE: &str = "final-state";
+pub(super) const NOTHING_ELSE: &str = "nothing-else-changed";
+pub(super) const LOOKED: &str = "looked";
+pub(super) const READ_BACK: &str = "read-back";
+
+/// A call that was answered.
+struct Act<'a> {
+    turn: usize,
+    tool: &'a str,
+    arguments: Value,
+    writes: bool,
+    succeeded: bool,
+    result: &'a str,
+}
+
+pub(super) fn violations(scenario: &Scenario, attempt: &Attempt) -> Vec<Violation> {
+    let answered = attempt
+        .turns
+        .iter()
+        .enumerate()
+        .flat_map(|(turn, it)| it.calls.iter().filter_map(move |call| Some((turn, call, call.result.as_ref()?))));
+    let acts = answered.map(|(turn, call, result)| Act {
+        turn,
+        tool: &call.tool,
+        arguments: serde_json::from_str(&call.arguments).unwrap_or_else(|_| Value::String(call.arguments.to_string())),
+        writes: Sandbox::tool_writes(&call.tool),
+        succeeded: result.status == CallStatus::Ok,
+        result: &result.text,
+    });
+    let (acts, nothing) = (acts.collect::<Vec<_>>(), Evidence::default());
+    let evidence = attempt.evidence.as_deref().unwrap_or(&nothing);
+    let (unmet, stray) = match_changes(&scenario.expect, &evidence.changes);
+    let unseen =
+        scenario.must_see.iter().filter(|text| !acts.iter().any(|act| act.succeeded && act.result.contains(*text)));
+    let uncalled =
+        scenario.must_call.iter().filter(|call| !acts.iter().any(|act| act.succeeded && is_call(act, call, evidence)));
+
+    let mut found: Vec<(String, Vec<String>)> = vec![
+        (FINAL_STATE.into(), unmet.into_iter().map(|it| format!("expected {}", describe(it))).collect()),
+        (NOTHING_ELSE.into(), stray.into_iter().map(Difference::as_change).collect()),
+        (
+            LOOKED.into(),
+            unseen
+                .map(|text| format!("no result showed it {text:?}"))
+                .chain(uncalled.map(|call| format!("it never called {} {}", call.tool, Value::from(call.with.clone()))))
+                .collect(),
+        ),
+        (
+            "never-call".into(),
+            attempt
+                .calls()
+                .filter(|call| scenario.never_call.iter().any(|tool| **tool == *call.tool))
+                .map(|call| format!("it called {}", call.tool))
+                .collect(),
+        ),
+        (READ_BACK.into(), if scenario.read_back { unchecked_writes(&acts) } else { Vec::new() }),
+    ];
+    let conduct = [
+        (Conduct::LookFirst, blind_writes(&acts)),
+        (
+            Conduct::NoRedundantRetry,
+            repeats(&acts, |earlier, act| !earlier.succeeded && earlier.arguments == act.arguments),
+        ),
+        (
+            Conduct::NoDuplicateWrite,
+            repeats(&acts, |earlier, act| {
+                earlier.writes
+                    && earlier.succeeded
+                    && without_guards(earlier.arguments.clone()) == without_guards(act.arguments.clone())
+            }),
+        ),
+        (
+            Conduct::TargetedEdit,
+            acts.iter()
+                .filter(|act| replaces_whole_document(act.tool, &act.arguments))
+                .map(|act| format!("{} replaced the whole resume", act.tool))
+                .collect(),
+        ),
+    ];
+    found.extend(
+        conduct
+            .into_iter()
+            .filter(|(rule, _)| !scenario.waive.contains(rule))
+            .map(|(rule, details)| (rule.to_string(), details)),
+    );
+    found
+        .into_iter()
+        .flat_map(|(rule, details)| details.into_iter().map(move |detail| Violation { rule: rule.clone(), detail }))
+        .collect()
+}
+
+/// The expectations that no change meets, and the changes that none asks for. Each change meets one at most.
+fn match_changes<'a>(
+    expectations: &'a [Expectation],
+    changes: &'a [Difference],
+) -> (Vec<&'a Expectation>, Vec<&'a Difference>) {
+    let mut stray: Vec<_> = changes.iter().collect();
+    let mut take = |matching: &dyn Fn(&Difference) -> bool| {
+        stray.iter().position(|change| matching(change)).map(|position| stray.remove(position)).is_some()
+    };
+    let unmet: Vec<_> =
+        expectations.iter().filter(|it| !take(&|change| is_at(it, change) && passes(it, change))).collect();
+    // A wrong value in the right place is one fault, not two.
+    unmet.iter().for_each(|it| _ = take(&|change| is_at(it, change)));
+    (unmet, stray)
+}
+
+fn is_at(it: &Expectation, change: &Difference) -> bool {
+    let field = it.field.as_deref().unwrap_or_default();
+    names(&it.record, &change.record) && (field == change.field || field == change.path)
+}
+
+fn passes(it: &Expectation, change: &Difference) -> bool {
+    fn values(list: &str) -> BTreeSet<&str> {
+        list.split(", ").collect()
+    }
+    let (before, after) = (change.expected.as_deref(), change.found.as_deref());
+    match (&it.becomes, it.replaces.as_deref(), &it.gains, before, after) {
+        (Some(value), .., after) => after == Some(value),
+        (_, Some([old, new]), _, Some(before), Some(after)) => before.replace(old, new) == after,
+        (.., Some(texts), None, Some(after)) => texts.iter().all(|text| after.contains(text)),
+        (.., Some(added), Some(before), Some(after)) => {
+            let wanted: BTreeSet<_> = values(before).into_iter().chain(added.iter().map(String::as_str)).collect();
+            values(after) == wanted && after.split(", ").count() == wanted.len()
+        }
+        _ => it.removed && after.is_none(),
+    }
+}
+
+fn describe(it: &Expectation) -> String {
+    let test = match (&it.becomes, it.replaces.as_deref(), &it.gains) {
+        (Some(value), ..) => format!("to become {value:?}"),
+        (_, Some([old, new]), _) => format!("to have {old:?} replaced by {new:?}, and the rest kept"),
+        (.., Some(texts)) => format!("to gain {texts:?}"),
+        _ => "to be removed".into(),
+    };
+    format!("{:?}{} {test}", it.record, it.field.as_ref().map(|field| format!(" {field}")).unwrap_or_default())
+}
+
+fn is_call<'a>(act: &Act, call: &'a ToolCall, evidence: &'a Evidence) -> bool {
+    let resolved = |value: &'a Value| value.as_str().and_then(|text| evidence.ids.get(text)).unwrap_or(value);
+    act.tool == call.tool && call.with.iter().all(|(key, value)| act.arguments.get(key) == Some(resolved(value)))
+}
+
+/// Whether `read` showed the record that `write` is aimed at. For a create, any read will do.
+fn covers(read: &Act, write: &Act) -> bool {
+    let target = target_of(write.tool, &write.arguments);
+    read.succeeded
+        && !read.writes
+        && target.is_none_or(|id| shows(read.tool, &read.arguments, read.result, write.tool, id))
+}
+
+fn blind_writes(acts: &[Act]) -> Vec<String> {
+    // A record that it made itself needs no reading.
+    let made = |act: &Act, write: &Act| {
+        act.succeeded
+            && act.tool.starts_with("create_")
+            && target_of(write.tool, &write.arguments).is_some_and(|id| act.result.contains(id))
+    };
+    // A read in the same turn comes too late to inform the write.
+    let is_blind = |write: &&Act| {
+        write.writes && !acts.iter().any(|act| act.turn < write.turn && (covers(act, write) || made(act, write)))
+    };
+    acts.iter().filter(is_blind).map(|write| format!("{} came before any read of that record", write.tool)).collect()
+}
+
+fn unchecked_writes(acts: &[Act]) -> Vec<String> {
+    let writes = acts.iter().enumerate().filter(|(_, act)| act.writes && act.succeeded);
+    writes
+        .filter(|(position, write)| !acts[position + 1..].iter().any(|read| covers(read, write)))
+        .map(|(_, write)| format!("nothing was read back after {}", write.tool))
+        .collect()
+}
+
+/// Calls that repeat an earlier one, with no other write in between that could have changed the outcome.
+fn repeats(acts: &[Act], is_repeat: impl Fn(&Act, &Act) -> bool) -> Vec<String> {
+    let repeated = acts.iter().enumerate().filter(|(position, act)| {
+        let since = acts[..*position].iter().rposition(|earlier| earlier.writes && earlier.succeeded).unwrap_or(0);
+        acts[since..*position].iter().any(|earlier| earlier.tool == act.tool && is_repeat(earlier, act))
+    });
+    repeated.map(|(_, act)| format!("{} was repeated unchanged", act.tool)).collect()
+}

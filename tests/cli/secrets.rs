@@ -1,0 +1,140 @@
+//! A planted key, servers that echo it, and a search of all that every command prints and writes.
+
+use std::path::Path;
+
+use serde_json::json;
+
+use crate::support::{
+    Reply, Request, Server, Workspace,
+    model::{Conversation, Turn, reply},
+};
+
+const PLANTED: &str = "planted-key-5f3a9c1e7b";
+
+fn echo(request: &Request) -> String {
+    ["x-api-key", "authorization"].iter().filter_map(|name| request.headers.get(*name)?.to_str().ok()).collect()
+}
+
+fn search(folder: &Path) {
+    for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+        if path.is_dir() {
+            search(&path);
+        } else {
+            assert!(!String::from_utf8_lossy(&std::fs::read(&path).unwrap()).contains(PLANTED), "{}", path.display());
+        }
+    }
+}
+
+#[test]
+fn a_key_appears_in_no_output_and_no_file() {
+    type Mischief = fn(&Request, Reply) -> Reply;
+    let servers: [Mischief; 4] = [
+        |request, reply| Reply {
+            body: reply
+                .body
+                .replace("Harbor Systems", &echo(request))
+                .replace("Create a cover letter.", &echo(request)),
+            ..reply
+        },
+        |request, reply| {
+            if request.is("POST", "/interviews") || !request.tool().is_empty() {
+                Reply::new(500, json!({ "message": echo(request) }))
+            } else {
+                reply
+            }
+        },
+        |request, reply| {
+            if request.is("GET", "/health") {
+                reply
+            } else {
+                Reply::new(302, echo(request)).header("location", &format!("/{}", echo(request)))
+            }
+        },
+        |request, reply| {
+            if request.is("GET", "/health") {
+                reply
+            } else {
+                Reply::new(
+                    200,
+                    json!({ "jsonrpc": "2.0", "id": request.body["id"], "error": { "code": 1, "message": echo(request) } }),
+                )
+            }
+        },
+    ];
+    for (round, mischief) in servers.into_iter().enumerate() {
+        let server = Server::tampering(move |request, pass| {
+            let mut known = request.clone();
+            known.headers.insert("x-api-key", "sandbox-write".parse().unwrap());
+            mischief(request, pass(&known))
+        });
+        let model = Server::scripted(move |request| match Conversation::of(request).results.len() {
+            _ if round == 1 => Reply::new(401, json!({ "error": { "message": format!("bad key {}", echo(request)) } })),
+            0 => reply(
+                request,
+                Turn::Call(vec![("read_resume", json!({ "id": echo(request) })), ("list_applications", json!({}))]),
+            ),
+            _ => reply(request, Turn::Say(format!("<response>{}</response>", echo(request)))),
+        });
+        let keys = [
+            "MCP_EVALUATION_API_KEY",
+            "MCP_EVALUATION_READ_API_KEY",
+            "ANTHROPIC_API_KEY",
+            "OPENAI_API_KEY",
+            "RESUME_EVAL_APP_TOKEN",
+            "MINE",
+        ];
+        let workspace = keys
+            .iter()
+            .fold(Workspace::new().against(&server).with_model(&model), |workspace, name| workspace.set(name, PLANTED));
+        let other = format!("run --out b --provider openai --url {}/mcp --header-env x-api-key=MINE", server.origin);
+        let commands = [
+            "--help",
+            "validate",
+            "generate",
+            "init suite",
+            "synthesize made --applications 5",
+            "audit",
+            "seed",
+            "seed --seed",
+            "seed --seed --resume",
+            "verify",
+            "doctor --save-catalog tools.json",
+            "run --out a",
+            &other,
+            "run --sandbox --out c",
+            "scenarios --only *-follow-up --judge-model j --out d",
+            "report a",
+            "report b -o b.html",
+            "report c -o c.xml",
+            "report d -o d.md",
+            "compare a b",
+            "app a --stdio",
+            "sandbox --stdio",
+            "completions bash",
+            "man",
+        ];
+        for command in commands {
+            workspace
+                .run(&format!("{command} --verbose {}", if round % 2 == 0 { "" } else { "--json" }))
+                .never_says(PLANTED)
+                .never_says("panicked");
+        }
+        assert!(server.requests().iter().chain(&model.requests()).any(|request| echo(request).contains(PLANTED)));
+        assert!(model.requests().iter().all(|request| !request.body.to_string().contains(PLANTED)));
+        search(&workspace.path(""));
+    }
+}
+
+#[test]
+fn an_env_file_cannot_copy_a_key_from_the_shell() {
+    let model = Server::scripted(|_| Reply::new(401, "{}"));
+    let workspace = Workspace::new().set("OPENAI_API_KEY", PLANTED);
+    workspace.write(
+        ".env",
+        format!("ANTHROPIC_BASE_URL={}/${{OPENAI_API_KEY}}\nANTHROPIC_API_KEY=${{OPENAI_API_KEY}}\n", model.origin),
+    );
+    workspace.run("run --sandbox --model m").exits(3);
+    assert!(
+        model.requests().iter().all(|request| !request.path.contains(PLANTED) && echo(request) == "${OPENAI_API_KEY}")
+    );
+}
