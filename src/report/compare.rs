@@ -9,6 +9,9 @@ use super::{Report, Row, statistics};
 /// Below this chance, a difference is called more than noise.
 const SIGNIFICANCE: f64 = 0.05;
 
+/// A task in both runs, with its pass rates.
+type Pair<'a> = ([&'a Row<'a>; 2], [f64; 2]);
+
 /// What changed between two runs, over the tasks that both have samples of.
 #[derive(Debug, Serialize)]
 pub struct Comparison {
@@ -64,7 +67,7 @@ impl Comparison {
             )
             .unwrap_or_default()
         };
-        let means = |of: &dyn Fn(&([&Row; 2], [f64; 2]), usize) -> f64| {
+        let means = |of: &dyn Fn(&Pair, usize) -> f64| {
             Some([
                 statistics::mean(pairs.iter().map(|pair| of(pair, 0)))?,
                 statistics::mean(pairs.iter().map(|pair| of(pair, 1)))?,

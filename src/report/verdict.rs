@@ -115,12 +115,11 @@ pub(super) fn replays(run: &Run) -> HashSet<usize> {
     for attempt in &run.attempts {
         for (number, turn) in attempt.turns.iter().enumerate().filter(|(_, turn)| !turn.id.is_empty()) {
             let here = Some((&run.tasks[attempt.task].prompt, number));
-            homes.entry(&turn.id).and_modify(|home| *home = here.filter(|_| *home == here)).or_insert(here);
+            homes.entry(&*turn.id).and_modify(|home| *home = here.filter(|_| *home == here)).or_insert(here);
         }
     }
     // With one task there is no other to compare with, so the id itself must look random.
-    let is_telling =
-        |id: &Box<str>| homes.get(id).is_some_and(Option::is_some) && (run.tasks.len() > 1 || id.len() >= 20);
+    let is_telling = |id: &str| homes.get(id).is_some_and(Option::is_some) && (run.tasks.len() > 1 || id.len() >= 20);
     let mut seen = HashSet::new();
     let repeats = run.attempts.iter().enumerate().filter(|(_, attempt)| {
         let replies = attempt.turns.iter().filter(|turn| attempt.is_finished() && is_telling(&turn.id));

@@ -3,7 +3,7 @@
 use std::{
     borrow::Cow,
     cell::RefCell,
-    collections::{BTreeMap, HashMap, HashSet},
+    collections::{HashMap, HashSet},
     io,
     path::{Path, PathBuf},
     sync::Arc,
@@ -89,12 +89,15 @@ pub enum Transcripts {
     Skip,
 }
 
+/// Told of each event as it is written.
+type Watcher = Box<dyn Fn(&Event)>;
+
 /// The log of a run under way.
 pub(crate) struct Log {
     file: RefCell<Appender>,
     stored: RefCell<HashSet<String>>,
     keys: Vec<Key>,
-    pub watcher: Option<Box<dyn Fn(&Event)>>,
+    pub watcher: Option<Watcher>,
 }
 
 pub(crate) fn log_path(directory: &Path) -> PathBuf {
@@ -188,7 +191,9 @@ impl Run {
 struct Builder {
     transcripts: Transcripts,
     run: Option<Run>,
-    attempts: BTreeMap<At, Attempt>,
+    /// Where each attempt stands in `attempts`.
+    positions: HashMap<At, usize>,
+    attempts: Vec<Attempt>,
     /// Stored results and their lengths, by digest.
     texts: HashMap<String, (Arc<str>, usize)>,
     tool_names: HashSet<Arc<str>>,
@@ -200,7 +205,8 @@ impl Builder {
         Self {
             transcripts,
             run: None,
-            attempts: BTreeMap::new(),
+            positions: HashMap::new(),
+            attempts: Vec::new(),
             texts: HashMap::new(),
             tool_names: HashSet::new(),
             nothing: "".into(),
@@ -212,8 +218,9 @@ impl Builder {
     }
 
     fn attempt(&mut self, at: At) -> Result<&mut Attempt, String> {
-        self.attempts
-            .get_mut(&at)
+        self.positions
+            .get(&at)
+            .map(|position| &mut self.attempts[*position])
             .ok_or_else(|| "it is about an attempt that was never started; restore the file".into())
     }
 
@@ -234,15 +241,17 @@ impl Builder {
                 return misplaced();
             }
             (Event::Started { at }, _) => {
-                drop(self.attempts.insert(at, Attempt { task: at.0, trial: at.1, ..Attempt::default() }))
+                let fresh = Attempt { task: at.0, trial: at.1, ..Attempt::default() };
+                match *self.positions.entry(at).or_insert(self.attempts.len()) {
+                    position if position < self.attempts.len() => self.attempts[position] = fresh,
+                    _ => self.attempts.push(fresh),
+                }
             }
             (Event::Asking { .. } | Event::Calling { .. }, _) => {}
             (Event::Reply { at, reply }, _) => {
                 let mut turn = reply.into_owned();
                 self.slim(&mut turn);
-                let turns = &mut self.attempt(at)?.turns;
-                turns.reserve_exact(1);
-                turns.push(turn);
+                self.attempt(at)?.turns.push(turn);
             }
             (Event::Text { digest, text }, _) => drop(self.texts.insert(digest.into_owned(), self.keep(&text))),
             (Event::Result { at, call, status, micros, stored, text }, _) => {
@@ -258,6 +267,7 @@ impl Builder {
             }
             (Event::Finished { at, ending, millis, evidence }, _) => {
                 let attempt = self.attempt(at)?;
+                attempt.turns = attempt.turns.drain(..).collect();
                 (attempt.ending, attempt.millis, attempt.evidence) =
                     (ending.into_owned(), millis, evidence.map(|it| Box::new(it.into_owned())));
             }
@@ -270,7 +280,8 @@ impl Builder {
         // Ids serve only to spot replays between trials.
         let (skip, one_trial) =
             (self.transcripts == Transcripts::Skip, self.run.as_ref().is_some_and(|run| run.settings.trials == 1));
-        turn.calls.shrink_to_fit();
+        // A copy of the right size leaves no gap behind it, as shrinking in place would.
+        turn.calls = turn.calls.clone();
         for call in &mut turn.calls {
             self.tool_names.insert(call.tool.clone());
             call.tool = self.tool_names.get(&call.tool).cloned().unwrap_or_default();
@@ -287,7 +298,8 @@ impl Builder {
         }
     }
 
-    fn finish(self) -> Option<Run> {
-        Some(Run { attempts: self.attempts.into_values().collect(), ..self.run? })
+    fn finish(mut self) -> Option<Run> {
+        self.attempts.sort_unstable_by_key(|attempt| (attempt.task, attempt.trial));
+        Some(Run { attempts: self.attempts, ..self.run? })
     }
 }
