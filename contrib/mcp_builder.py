@@ -39,11 +39,11 @@ class ReadOnlyTools:
         return "\n".join(block.text for block in result.content if isinstance(block, TextContent))
 
 
-def one_call_a_turn() -> anthropic.Anthropic:
+def one_call_a_turn() -> Any:
     """The evaluator answers only the first call of a turn, and the API refuses that."""
-    client = anthropic.Anthropic()
-    choice: Any = {"type": "auto", "disable_parallel_tool_use": True}
-    client.messages.create = functools.partial(client.messages.create, tool_choice=choice)  # type: ignore[method-assign]
+    client: Any = anthropic.Anthropic()
+    choice = {"type": "auto", "disable_parallel_tool_use": True}
+    client.messages.create = functools.partial(client.messages.create, tool_choice=choice)
     return client
 
 

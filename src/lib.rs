@@ -53,6 +53,7 @@ mod secret;
 pub mod seed;
 pub mod synthesize;
 mod table;
+mod yaml;
 
 pub use self::{
     files::FileError,

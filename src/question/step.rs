@@ -20,7 +20,7 @@ pub struct Authored {
     /// The words that the model reads. State the answer's format.
     pub ask: String,
     /// Shortcuts that this question is meant to defeat; `audit` checks that it does.
-    #[serde(default, skip_serializing_if = "Vec::is_empty", serialize_with = "crate::fixture::inline_list")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty", serialize_with = "crate::yaml::inline_list")]
     pub traps: Vec<Shortcut>,
     /// The steps that lead from the records to exactly one value.
     pub derive: Vec<Step>,
@@ -36,7 +36,7 @@ pub enum Step {
     /// Move to the records at a path.
     Follow(String),
     /// Keep what passes a test.
-    #[serde(serialize_with = "crate::fixture::inline_map")]
+    #[serde(serialize_with = "crate::yaml::inline_map")]
     Where(Condition),
     /// Fail unless exactly one is left.
     One,
@@ -53,7 +53,7 @@ pub enum Step {
     /// Move to what the one capture group of a regular expression matches in the text.
     Extract(String),
     /// Move to the values at one path that are missing from another.
-    #[serde(serialize_with = "crate::fixture::inline_map")]
+    #[serde(serialize_with = "crate::yaml::inline_map")]
     Except(Except),
     /// How many are left.
     Count,

@@ -6,9 +6,10 @@ use super::format::{Expectation, Scenario, ScenariosFile, ToolCall, names, refer
 use crate::{
     account::{Account, Collection},
     diagnostic::{Complaint, Diagnostics, SourceFile},
-    fixture::{structure::unique, values, yaml},
+    fixture::{structure::unique, values},
     reactive_resume::editing::REFERENCES,
     sandbox::Sandbox,
+    yaml,
 };
 
 pub(crate) fn check(file: &SourceFile, account: &Account) -> Result<Vec<Scenario>, Diagnostics> {

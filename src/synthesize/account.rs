@@ -12,11 +12,9 @@ use super::{
 };
 use crate::{
     calendar::Day,
-    fixture::{
-        format::{AccountFile, Application, Contact, Person},
-        yaml::FORMAT,
-    },
+    fixture::format::{AccountFile, Application, Contact, Person},
     reactive_resume::Generation,
+    yaml::FORMAT,
 };
 
 /// Over one default page of 20, so that paging matters, and under one of 100, so that a question fits.

@@ -14,9 +14,10 @@ use serde::Serialize;
 pub use self::families::Topic;
 use crate::{
     diagnostic::{SourceFile, counted},
-    fixture::{History, Location, SuiteFiles, format::QuestionsFile, yaml::FORMAT},
+    fixture::{History, Location, SuiteFiles, format::QuestionsFile},
     question::{Difficulty, xml},
     reactive_resume::Generation,
+    yaml::FORMAT,
 };
 
 /// How many questions there are unless asked, if the account gives that many.

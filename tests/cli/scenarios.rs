@@ -199,3 +199,29 @@ fn the_model_sees_a_saved_catalog() {
     workspace.with_model(&model).run("scenarios --only add-contact --catalog tools.json --min-score 1").exits(0);
     assert!(model.requests()[0].body["tools"].to_string().contains("New wording."));
 }
+
+#[test]
+fn a_read_in_the_same_turn_or_of_a_mere_list_is_no_look() {
+    for also_reads in [false, true] {
+        let hasty = model(move |it| match it.results.len() {
+            0 => call("list_resumes", json!({})),
+            1 => {
+                let id = listed(it, "Cedar")["id"].clone();
+                let patch = json!({ "id": id, "operations": [{ "op": "replace", "path": "/sections/experience/items/0/company", "value": "Summit Data" }] });
+                Turn::Call(
+                    also_reads
+                        .then(|| ("read_resume", json!({ "id": id })))
+                        .into_iter()
+                        .chain([("apply_resume_patch", patch)])
+                        .collect(),
+                )
+            }
+            _ => Turn::Say("Done.".into()),
+        });
+        let report = Workspace::new().with_model(&hasty).run("scenarios --only wrong-record --json").exits(0).json();
+        assert_eq!(
+            report["tasks"][0]["attempts"][0]["reasons"],
+            json!(["look-first: apply_resume_patch came before any read of that record"])
+        );
+    }
+}

@@ -298,3 +298,20 @@ fn the_env_file_is_read_as_people_save_it_and_the_shell_wins() {
     workspace.write(".env", "MCP_EVALUATION_API_KEY='half-quoted-secret");
     workspace.run("seed --seed").exits(2).says(".env:1").never_says("half-quoted-secret");
 }
+
+#[test]
+fn an_oversized_reply_is_refused() {
+    let server = Server::scripted(|_| Reply::new(200, " ".repeat(65 << 20)));
+    assert_refused(&server, Workspace::new().against(&server), "over the limit of 64 MiB");
+}
+
+#[test]
+fn a_sent_document_that_changes_needs_snapshots() {
+    let workspace = Workspace::with_suite("small");
+    assert_eq!(workspace.run("seed --json").exits(0).json()["needs_beyond_5_2"], json!([]));
+    workspace.edit("fixture/account.yaml", "date: 2024-02-01\n", "date: 2024-02-02\n");
+    assert_eq!(
+        workspace.run("seed --json").exits(0).json()["needs_beyond_5_2"],
+        json!(["snapshots of documents that change after they are sent (1 document)"])
+    );
+}

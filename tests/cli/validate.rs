@@ -133,3 +133,24 @@ fn control_characters_never_reach_the_terminal() {
     workspace.edit(ACCOUNT, "resume: atlas", r#"resume: "\e[2J""#);
     workspace.run("validate").exits(1).says("U+001B").never_says("\x1b[2J");
 }
+
+#[test]
+fn too_many_revisions_or_steps_are_refused() {
+    let workspace = Workspace::initialised();
+    workspace.edit(ACCOUNT, "      - date: 2024-09-15\n", &"      - date: 2024-09-15\n".repeat(1_000));
+    workspace.edit("fixture/questions.yaml", "      - one\n", &"      - one\n".repeat(40));
+    workspace.edit("fixture/questions.yaml", "read: company", "read: notes.application.notes.application.company");
+    workspace
+        .run("validate")
+        .exits(1)
+        .says("at most 1000 revisions")
+        .says("at most 40 steps")
+        .says("goes round in circles");
+}
+
+#[test]
+fn an_answer_that_rests_on_letter_case_is_refused() {
+    let workspace = Workspace::initialised();
+    workspace.edit(ACCOUNT, "[Python, Kubernetes]", "[python]");
+    workspace.run("validate").exits(1).says(r#"rests on "python" not being "Python""#);
+}

@@ -109,6 +109,7 @@ const inScope = (task, { topic, tool, status, search }) =>
   (!status || task.status === status) &&
   (!search || `${task.id} ${task.prompt}`.toLowerCase().includes(search.toLowerCase()));
 
+// oxlint-disable-next-line no-unused-vars -- the script after this one starts it
 class View {
   /** @param {Overview} overview @param {Source} source */
   constructor(overview, source) {
