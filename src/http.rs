@@ -60,5 +60,9 @@ pub(crate) fn cause(error: &(dyn std::error::Error + 'static)) -> String {
 }
 
 pub(crate) fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    Duration::try_from_secs_f64(headers.get("retry-after")?.to_str().ok()?.trim().parse().ok()?).ok()
+    seconds(headers.get("retry-after")?.to_str().ok()?)
+}
+
+pub(crate) fn seconds(text: &str) -> Option<Duration> {
+    Duration::try_from_secs_f64(text.trim().parse().ok()?).ok()
 }

@@ -5,8 +5,13 @@ use std::borrow::Cow;
 use reqwest::header::HeaderValue;
 use secrecy::{ExposeSecret, SecretString};
 
-/// Anything shorter is a placeholder such as `none`, and striking it would mangle ordinary words.
-const SHORTEST_SECRET: usize = 8;
+/// A short text, or a lone word or number, is a placeholder or a setting: `none`, `anything`, `production`.
+/// Striking it would change the data that is being evaluated.
+fn is_secret(token: &str) -> bool {
+    let is_ordinary = token.len() <= 12
+        && (token.bytes().all(|byte| byte.is_ascii_lowercase()) || token.bytes().all(|byte| byte.is_ascii_digit()));
+    token.len() >= 8 && !is_ordinary
+}
 
 /// An API key or token.
 #[derive(Clone, Debug)]
@@ -35,6 +40,11 @@ impl Key {
     pub(crate) fn scrub<'a>(&self, text: Cow<'a, str>) -> Cow<'a, str> {
         // A header's value may be a scheme and a token, and the token may be echoed alone.
         let token = self.0.expose_secret().rsplit(' ').next().unwrap_or_default();
-        if token.len() >= SHORTEST_SECRET && text.contains(token) { text.replace(token, "[key]").into() } else { text }
+        if is_secret(token) && text.contains(token) { text.replace(token, "[key]").into() } else { text }
     }
+}
+
+/// Strikes each of the keys from the text.
+pub(crate) fn scrub(keys: &[Key], text: String) -> String {
+    keys.iter().fold(Cow::Owned(text), |text, key| key.scrub(text)).into_owned()
 }

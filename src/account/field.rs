@@ -337,7 +337,7 @@ impl<'a> Node<'a> {
 impl fmt::Display for Node<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Application(it) => write!(f, "{} / {}", it.details.company, it.details.role),
+            Self::Application(it) => f.write_str(&it.details.label()),
             Self::Resume(it) => f.write_str(&it.name),
             Self::Letter(it) => f.write_str(&it.name),
             Self::ResumeVersion(it) => f.write_str(&it.name),

@@ -202,7 +202,7 @@ words! {
 
 /// A kind of request that reads part of an account.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Lookup {
+pub(crate) enum Lookup {
     List(Collection),
     Resume,
     Letter,
@@ -226,8 +226,28 @@ impl Account {
         self.resumes.len() + self.letters.len() + self.applications.len()
     }
 
+    /// Whether it holds a named version, or a submitted document that differs from today's.
+    pub(crate) fn has_history(&self) -> bool {
+        self.named_versions() + self.changed_since_sent() > 0
+    }
+
+    pub(crate) fn named_versions(&self) -> usize {
+        self.resumes.iter().map(|it| it.versions.len()).chain(self.letters.iter().map(|it| it.versions.len())).sum()
+    }
+
+    /// How many submitted documents differ from today's.
+    pub(crate) fn changed_since_sent(&self) -> usize {
+        fn differs<C: PartialEq>(sent: &Option<Arc<C>>, document: &Option<Arc<Document<C>>>) -> usize {
+            sent.as_ref().zip(document.as_ref()).is_some_and(|(sent, document)| *sent != document.current).into()
+        }
+        self.applications
+            .iter()
+            .map(|it| differs(&it.sent_resume, &it.resume) + differs(&it.sent_letter, &it.letter))
+            .sum()
+    }
+
     /// The account as a server that takes no snapshots would hold it.
-    pub fn without_snapshots(&self) -> Self {
+    pub(crate) fn without_snapshots(&self) -> Self {
         let forget =
             |application: &Application| Application { sent_resume: None, sent_letter: None, ..application.clone() };
         Self {
@@ -236,6 +256,17 @@ impl Account {
             letters: self.letters.clone(),
             trash: self.trash,
         }
+    }
+}
+
+/// What an application is called, since it has no name of its own.
+pub(crate) fn application_label(company: &str, role: &str) -> String {
+    format!("{company} / {role}")
+}
+
+impl Details {
+    pub(crate) fn label(&self) -> String {
+        application_label(&self.company, &self.role)
     }
 }
 

@@ -47,7 +47,7 @@ impl Gate {
 
 pub(crate) fn router(app: App, gate: Gate) -> Router {
     Router::new()
-        .route_service("/mcp", crate::mcp::stateless_service(app))
+        .route_service("/mcp", crate::serve::stateless_service(app))
         .layer(middleware::from_fn_with_state(Arc::new(gate), admit))
 }
 

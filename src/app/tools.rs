@@ -95,6 +95,19 @@ pub(super) fn show(report: &Report, runs: &[Report]) -> (String, Value) {
 }
 
 pub(super) fn data(report: &Report, scope: &Scope) -> Result<Value, Complaint> {
+    // A slip must not read as "there are none".
+    let statuses = ["passed", "failed", "not-judged", "unfinished", "replayed"].to_vec();
+    let (topics, tools) = (
+        report.summary.topics.keys().map(String::as_str).collect(),
+        report.summary.tools.keys().map(String::as_str).collect(),
+    );
+    for (what, given, known) in
+        [("status", &scope.status, statuses), ("topic", &scope.topic, topics), ("tool", &scope.tool, tools)]
+    {
+        if let Some(unknown) = given.as_deref().filter(|given| !known.contains(given)) {
+            return Err(Complaint::unknown(what, unknown, known));
+        }
+    }
     let search = scope.search.as_deref().map(str::to_lowercase);
     let in_scope = |row: &&Row| match &scope.task {
         Some(id) => row.task.id == *id,
@@ -138,7 +151,7 @@ fn attempts(row: &Row, offset: usize) -> Vec<Value> {
         let mut attempt = transcript::attempt_json(judged, true, &mut |text| json!(shortened(text, 4_000)));
         // Cut ever shorter until it fits, and at last leave the transcript out.
         for longest in [4_000, 1_000, 200] {
-            shorten_all(&mut attempt, longest);
+            crate::json::rewrite_strings(&mut attempt, &|text| shortened(&text, longest));
             if attempt.to_string().len() <= LARGEST_RESULT {
                 return attempt;
             }
@@ -146,15 +159,6 @@ fn attempts(row: &Row, offset: usize) -> Vec<Value> {
         attempt["transcript"] = json!("too long to return; `resume-eval report` has it");
         attempt
     }))
-}
-
-fn shorten_all(value: &mut Value, longest: usize) {
-    match value {
-        Value::String(text) => *text = shortened(text, longest),
-        Value::Array(items) => items.iter_mut().for_each(|item| shorten_all(item, longest)),
-        Value::Object(entries) => entries.values_mut().for_each(|item| shorten_all(item, longest)),
-        _ => {}
-    }
 }
 
 /// As many as fit one result, and always one.

@@ -66,7 +66,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
     block_on(async |stop| {
         let served = if args.stdio {
             terminal::note(&serving);
-            stop.run_until_cancelled(crate::mcp::serve_stdio(app)).await
+            stop.run_until_cancelled(crate::serve::serve_stdio(app)).await
         } else {
             let (given, listener) = (Environment::load()?.key(APP_TOKEN)?, target::bind(args.port).await?);
             let url =

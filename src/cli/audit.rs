@@ -20,12 +20,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
     let suite = suite::load(global)?;
-    let audit = Audit::new(
-        &suite.questions,
-        &suite.answers,
-        &Solver::new(suite.account()),
-        !suite.needs_beyond_5_2().is_empty(),
-    );
+    let audit = Audit::new(&suite.questions, &suite.answers, &Solver::new(suite.account()));
     let sections =
         [suite::heading(&suite), questions(&audit), shortcuts(&audit), topics(&audit), verdict(&audit, args.strict)];
     let mut facts = json!(audit);

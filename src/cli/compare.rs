@@ -64,7 +64,7 @@ pub(super) fn run(args: &Args) -> Result<Outcome, Failure> {
         (true, true) => format!("✓ Better, by more than noise (sign test, p = {:.4}).", it.p_value),
         (true, false) => format!("✗ Worse, by more than noise (sign test, p = {:.4}).", it.p_value),
         (false, _) => format!(
-            "The difference is within noise (sign test, p = {:.4}); a larger suite from `resume-eval synthesize` can tell smaller ones.",
+            "The difference is within noise (sign test, p = {:.4}); it takes at least six changed questions to tell.",
             it.p_value
         ),
     };

@@ -131,6 +131,9 @@ fn run_on(
     runtime.spawn(async move {
         interrupted().await;
         drop(cancel_on_drop);
+        // A second one means now. All that is stored has been written as it happened.
+        interrupted().await;
+        std::process::exit(Exit::Unfinished as i32);
     });
     let result = runtime.block_on(command(stop));
     // A blocked read of standard input would otherwise hold the process.

@@ -79,10 +79,7 @@ impl From<FileError> for Failure {
 
 pub(super) fn finish(result: Result<Outcome, Failure>, as_json: bool) -> ExitCode {
     let document = |exit: Exit, facts: Value| {
-        format!(
-            "{:#}\n",
-            crate::reactive_resume::canonical::merged([json!({ "ok": exit == Exit::Held, "exit": exit as u8 }), facts])
-        )
+        format!("{:#}\n", crate::json::merged([json!({ "ok": exit == Exit::Held, "exit": exit as u8 }), facts]))
     };
     let (exit, printed) = match result {
         Ok(Outcome { exit, body: Body::Document(text) }) => (exit, terminal::print_verbatim(&text)),

@@ -49,6 +49,9 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
                 json!({ "file": path.to_string_lossy() }),
             ))
         }
+        None if global.json && format != Format::Json => {
+            Err(Failure::new(Exit::Usage, "--json and --format both claim standard output; drop one, or add -o FILE"))
+        }
         None if global.json => Ok(Outcome::new(Exit::Held, String::new(), report.to_json(true))),
         None if format == Format::Text => Ok(Outcome::new(Exit::Held, report.render(format), json!({}))),
         None => Ok(Outcome::document(report.render(format))),

@@ -17,7 +17,7 @@ use crate::{
     diagnostic::listed,
     mcp::{ChildCommand, Connection, Endpoint, McpError},
     question::DEFAULT_TURNS,
-    reactive_resume::GATEWAY,
+    reactive_resume::is_reachable,
     run::{
         self, QUESTION_PROMPT, Transcripts,
         agent::Limits,
@@ -114,7 +114,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
             server,
             max_turns: limits.turns,
             tasks: &tasks,
-            conditions: String::new(),
+
             keys,
             transcripts: Transcripts::Skip,
         };
@@ -227,10 +227,7 @@ fn check_tools(toolbox: &Toolbox, needed: &BTreeSet<&str>) -> Result<(), Failure
             ),
         ));
     }
-    let lacking: Vec<_> = needed
-        .iter()
-        .filter(|tool| !(toolbox.allows(tool) || (tool.starts_with("api_") && toolbox.allows(GATEWAY))))
-        .collect();
+    let lacking: Vec<_> = needed.iter().filter(|tool| !is_reachable(tool, |name| toolbox.allows(name))).collect();
     if lacking.is_empty() {
         return Ok(());
     }

@@ -1,14 +1,11 @@
 //! `scenarios`
 
 use std::{
-    borrow::Cow,
-    collections::HashMap,
     path::{Path, PathBuf},
     time::Duration,
 };
 
 use serde_json::json;
-use tokio_util::sync::CancellationToken;
 use wildmatch::WildMatch;
 
 use super::{
@@ -22,15 +19,14 @@ use crate::{
     diagnostic::{counted, listed},
     fixture::Suite,
     run::{
-        self, Attempt, Ending, Judgement, Run, Transcripts,
-        agent::{Halt, Limits},
-        log::{Event, Log},
-        provider::{Api, Provider},
-        record::digest,
+        self, Attempt, Ending, Judgement, Run, Task, Transcripts,
+        agent::Limits,
+        log::Log,
+        provider::Api,
         toolbox::{Policy, Toolbox},
     },
     sandbox::Sandbox,
-    scenario::{self, Scenario, Stage, controls},
+    scenario::{self, Grader, Scenario, Stage, controls},
     table::table,
 };
 
@@ -95,7 +91,10 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
             })?);
         }
         if args.check {
-            return Ok(check(&stages).await);
+            return stop
+                .run_until_cancelled(check(&stages))
+                .await
+                .ok_or_else(|| Failure::new(Exit::Unfinished, "interrupted"));
         }
         let environment = Environment::load()?;
         let judge = args
@@ -109,9 +108,11 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
             concurrency: args.session.concurrency.unwrap_or(target::DEFAULT_CONCURRENCY).into(),
             stop: &stop,
         };
+        let account = crate::seed::Plan::new(&suite.history).fingerprint();
+        let tasks: Vec<_> = scenarios.iter().map(|scenario| scenario.task(&account)).collect();
         match &args.regrade {
-            Some(directory) => regrade(directory, &grader, args, &environment, global).await,
-            None => attempt(args, &suite, &sandbox, &grader, &environment, global).await,
+            Some(directory) => regrade(directory, &tasks, &grader, args, &environment, global).await,
+            None => attempt(args, &tasks, &sandbox, &grader, &environment, global).await,
         }
     })
 }
@@ -120,6 +121,8 @@ async fn check(stages: &[Stage<'_>]) -> Outcome {
     let mut results = Vec::new();
     for stage in stages {
         results.push((&stage.scenario.id, controls::run(stage).await));
+        // Nothing above waits, so Ctrl-C would go unheard.
+        tokio::task::yield_now().await;
     }
     let faults: Vec<_> = results
         .iter()
@@ -147,47 +150,9 @@ async fn check(stages: &[Stage<'_>]) -> Outcome {
     )
 }
 
-struct Grader<'a> {
-    stages: &'a [Stage<'a>],
-    judge: Option<&'a Provider>,
-    concurrency: usize,
-    stop: &'a CancellationToken,
-}
-
-impl Grader<'_> {
-    async fn grade(&self, stage: &Stage<'_>, attempt: &Attempt, log: &Log) -> Result<Ending, Halt> {
-        if attempt.is_finished() {
-            let mut grade = scenario::grade(stage, attempt, self.judge).await?;
-            // Grading again without a judge must not throw away a verdict that was paid for.
-            if let (Some(Judgement::NotJudged(_)), Some(earlier @ Judgement::Scored(..))) =
-                (&grade.judgement, attempt.grade.as_ref().and_then(|it| it.judgement.as_ref()))
-            {
-                grade.judgement = Some(earlier.clone());
-            }
-            log.write(&Event::Graded { at: (attempt.task, attempt.trial), grade: Cow::Owned(grade) })?;
-        }
-        Ok(attempt.ending.clone())
-    }
-
-    /// Grades those of a stored run's finished attempts that `wanted` picks.
-    async fn grade_stored(&self, run: &Run, log: &Log, wanted: impl Fn(&Attempt) -> bool) -> Result<(), Halt> {
-        let stages: HashMap<_, _> = self.stages.iter().map(|stage| (&stage.scenario.id, stage)).collect();
-        let attempts: HashMap<_, _> = run
-            .attempts
-            .iter()
-            .filter(|it| it.is_finished() && wanted(it))
-            .map(|it| ((it.task, it.trial), it))
-            .collect();
-        run::drive(attempts.keys().copied().collect(), self.concurrency, self.stop, async |at| {
-            self.grade(stages[&run.tasks[at.0].id], attempts[&at], log).await
-        })
-        .await
-    }
-}
-
 async fn attempt(
     args: &Args,
-    suite: &Suite,
+    tasks: &[Task],
     sandbox: &Sandbox,
     grader: &Grader<'_>,
     environment: &Environment,
@@ -195,19 +160,14 @@ async fn attempt(
 ) -> Result<Outcome, Failure> {
     let (provider, stages) = (args.session.model.provider(environment)?, grader.stages);
     let toolbox = Toolbox::new(sandbox.tools(), &Policy { allow_writes: true, ..Policy::default() });
-    let tasks: Vec<_> = stages.iter().map(|stage| stage.scenario.task()).collect();
-    let conditions = (
-        crate::seed::Plan::new(&suite.history).fingerprint(),
-        stages.iter().map(|stage| (&stage.scenario.id, stage.scenario.conditions())).collect::<Vec<_>>(),
-    );
     let work = Work {
         command: "scenarios",
         provider: &provider,
         toolbox: &toolbox,
         server: "the sandbox (a stand-in)".into(),
         max_turns: args.session.max_turns.unwrap_or(scenario::DEFAULT_TURNS),
-        tasks: &tasks,
-        conditions: digest(&conditions),
+        tasks,
+
         keys: environment.all_keys(),
         transcripts: Transcripts::Keep,
     };
@@ -250,6 +210,7 @@ async fn attempt(
 
 async fn regrade(
     directory: &Path,
+    tasks: &[Task],
     grader: &Grader<'_>,
     args: &Args,
     environment: &Environment,
@@ -266,19 +227,20 @@ async fn regrade(
         .tasks
         .iter()
         .filter(|task| {
-            !grader.stages.iter().any(|it| it.scenario.id == task.id && it.scenario.request.trim() == task.prompt)
+            !tasks.iter().any(|it| (&it.id, &it.prompt, &it.conditions) == (&task.id, &task.prompt, &task.conditions))
         })
         .collect();
     if !changed.is_empty() {
         return Err(Failure::new(
             Exit::Refused,
             format!(
-                "the suite no longer makes the same request in {}; restore it, or run the model again",
+                "the request, account, events or references have changed for {}; restore them, or run the model again",
                 listed(changed.iter().map(|task| &task.id), 10)
             ),
         ));
     }
     let halt = grader.grade_stored(&run, &log, |_| true).await.err().map(|halt| log.scrub(halt.0));
+    drop(log);
     if let Some(cause) = halt {
         return Err(Failure::new(
             Exit::Unfinished,

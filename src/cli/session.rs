@@ -26,6 +26,7 @@ use crate::{
         record::digest,
         toolbox::{MOST_OPENAI_TOOLS, Toolbox},
     },
+    secret::scrub,
 };
 
 const RUNS: &str = "runs";
@@ -80,8 +81,7 @@ pub(super) struct Work<'a> {
     pub server: String,
     pub max_turns: u32,
     pub tasks: &'a [Task],
-    /// A digest of whatever else the tasks depend on.
-    pub conditions: String,
+
     /// Struck from the log.
     pub keys: Vec<Key>,
     pub transcripts: Transcripts,
@@ -111,6 +111,17 @@ impl<'a> Session<'a> {
                 ),
             ));
         }
+        if let Some(task) = tasks.iter().find(|task| {
+            task.expected.iter().chain([&task.prompt]).any(|text| scrub(&work.keys, text.clone()) != *text)
+        }) {
+            return Err(Failure::new(
+                Exit::Usage,
+                format!(
+                    "question {} holds the value of a key or of a --header-env, which is struck from all that a model sees; reword it, or pass that value another way",
+                    task.id
+                ),
+            ));
+        }
         let settings = Settings {
             command: command.into(),
             provider: provider.api.to_string(),
@@ -122,10 +133,9 @@ impl<'a> Session<'a> {
             max_tokens: provider.max_tokens,
             tools_offered: toolbox.offered.len(),
             tools_digest: digest(&toolbox.offered),
-            tasks_digest: digest(&(
-                work.conditions,
-                tasks.iter().map(|task| (&task.prompt, &task.expected)).collect::<Vec<_>>(),
-            )),
+            tasks_digest: digest(
+                &tasks.iter().map(|task| (&task.prompt, &task.expected, &task.conditions)).collect::<Vec<_>>(),
+            ),
         };
         let directory = directory(args, command)?;
         let (mut log, earlier) = if args.resume {
@@ -179,7 +189,7 @@ impl<'a> Session<'a> {
             if let Some(cause) = halt
                 .as_ref()
                 .filter(|_| provider.was_refused.get())
-                .or(outage.as_ref().filter(|_| !provider.was_reached.get() && provider.retries.get() > 0))
+                .or(outage.as_ref().filter(|_| provider.was_unreachable.get() && !provider.was_reached.get()))
             {
                 std::fs::remove_file(log_path(&self.directory))
                     .and_then(|()| std::fs::remove_dir(&self.directory))
@@ -207,7 +217,7 @@ pub(super) fn conclude(
         _ if report.summary.unfinished > 0 => (
             Exit::Unfinished,
             format!(
-                "Next: the same command with `--resume --out {path}` retries what is unfinished, and repeats nothing else."
+                "Next: the command that started it, with `--resume --out {path}`, retries what is unfinished, and repeats nothing else."
             ),
         ),
         Some(least) => (

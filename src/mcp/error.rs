@@ -8,7 +8,11 @@ use rmcp::{
     transport::{DynamicTransportError, streamable_http_client::StreamableHttpError},
 };
 
-use crate::{diagnostic::shortened, http, secret::Key};
+use crate::{
+    diagnostic::shortened,
+    http,
+    secret::{Key, scrub},
+};
 
 /// A request that got no result. A tool's own error is a result, not one of these.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -35,7 +39,7 @@ pub enum McpError {
 impl McpError {
     pub(super) fn scrubbed(mut self, keys: &[Key]) -> Self {
         if let Self::Unreachable(text) | Self::Broken(text) | Self::Protocol { message: text, .. } = &mut self {
-            *text = shortened(&keys.iter().fold(text.as_str().into(), |text, key| key.scrub(text)), 4_000);
+            *text = shortened(&scrub(keys, std::mem::take(text)), 4_000);
         }
         self
     }
@@ -51,9 +55,7 @@ impl McpError {
         match status {
             300..=399 => Self::Redirected,
             401 => Self::Unauthorized,
-            429 => Self::RateLimited(Duration::from_secs(
-                retry_after.and_then(|seconds| seconds.trim().parse().ok()).unwrap_or(2),
-            )),
+            429 => Self::RateLimited(retry_after.and_then(http::seconds).unwrap_or(Duration::from_secs(2))),
             _ => Self::Status(status),
         }
     }

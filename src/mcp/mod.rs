@@ -2,9 +2,8 @@
 
 mod child;
 mod error;
-mod serve;
 
-use std::{borrow::Cow, collections::HashMap, time::Duration};
+use std::{collections::HashMap, time::Duration};
 
 use reqwest::header::HeaderName;
 pub use rmcp::model::Tool;
@@ -20,12 +19,17 @@ use rmcp::{
 use serde_json::{Map, Value};
 use url::Url;
 
-pub(crate) use self::serve::{serve_stdio, stateless_service};
 pub use self::{child::ChildCommand, error::McpError};
-use crate::{http, secret::Key};
+use crate::{
+    http,
+    json::rewrite_strings,
+    secret::{Key, scrub},
+};
 
 const MOST_TOOL_PAGES: usize = 1_000;
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
+/// For the handshake and the tool list: a child may have to be downloaded before it can answer.
+const LEAST_PATIENCE: Duration = Duration::from_secs(30);
 const MOST_WAITS: usize = 8;
 
 /// Where a server is.
@@ -74,8 +78,7 @@ impl Connection {
             Endpoint::Child(_) => Vec::new(),
         };
         let child_errors = child::ErrorTail::default();
-        // A child may have to be downloaded before it can answer.
-        let patience = timeout.max(Duration::from_secs(30));
+        let patience = timeout.max(LEAST_PATIENCE);
         let attempt = async |mode| {
             tokio::time::timeout(patience, handshake(endpoint, mode, &child_errors))
                 .await
@@ -109,13 +112,10 @@ impl Connection {
 
     /// Every page of the tool list.
     pub async fn tools(&self) -> Result<Vec<Tool>, McpError> {
-        let listing = tokio::time::timeout(
-            self.timeout.max(Duration::from_secs(30)),
-            self.service.list_all_tools_with_max_pages(MOST_TOOL_PAGES),
-        )
-        .await;
+        let patience = self.timeout.max(LEAST_PATIENCE);
+        let listing = tokio::time::timeout(patience, self.service.list_all_tools_with_max_pages(MOST_TOOL_PAGES)).await;
         let tools = listing
-            .map_err(|_| McpError::Timeout(self.timeout))?
+            .map_err(|_| McpError::Timeout(patience))?
             .map_err(|error| McpError::from(error).scrubbed(&self.keys))?;
         let mut tools = serde_json::json!(tools.items);
         self.scrub_all(&mut tools);
@@ -128,16 +128,11 @@ impl Connection {
     }
 
     fn scrub(&self, text: String) -> String {
-        self.keys.iter().fold(Cow::Owned(text), |text, key| key.scrub(text)).into_owned()
+        scrub(&self.keys, text)
     }
 
     fn scrub_all(&self, value: &mut Value) {
-        match value {
-            Value::String(text) => *text = self.scrub(std::mem::take(text)),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.scrub_all(item)),
-            Value::Object(entries) => entries.values_mut().for_each(|item| self.scrub_all(item)),
-            _ => {}
-        }
+        rewrite_strings(value, &|text| self.scrub(text));
     }
 
     async fn call_once(&self, parameters: CallToolRequestParams) -> Result<ToolResult, McpError> {

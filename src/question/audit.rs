@@ -9,9 +9,9 @@ use super::{Cost, Question, Shortcut, Solver, program::Op};
 use crate::account::field::Kind;
 
 /// The turns that `run` allows by default. The last is the answer, and a model may make one call a turn.
-pub const DEFAULT_TURNS: usize = 20;
+pub(crate) const DEFAULT_TURNS: usize = 20;
 /// The context that a question must fit.
-pub const CONTEXT_TOKENS: usize = 200_000;
+const CONTEXT_TOKENS: usize = 200_000;
 /// Set aside for the prompt, the catalog and the model's own words.
 const RESERVED_TOKENS: usize = 25_000;
 
@@ -200,8 +200,8 @@ fn holds_words(text: &str, words: &str) -> bool {
 }
 
 impl Audit {
-    /// `has_history` says whether the account holds any for questions to need.
-    pub fn new(questions: &[Question], answers: &[String], solver: &Solver, has_history: bool) -> Self {
+    /// Audits each question, and then the suite as a whole.
+    pub fn new(questions: &[Question], answers: &[String], solver: &Solver) -> Self {
         let findings: Vec<_> =
             questions.iter().zip(answers).map(|(question, answer)| question.audit(answer, solver)).collect();
         let mut frequency = BTreeMap::<&str, usize>::new();
@@ -220,7 +220,7 @@ impl Audit {
         if score > most_alike(total) {
             weaknesses.push(format!("always answering {commonest:?} scores {score} of {total}, over 5%"));
         }
-        if has_history && 2 * historical < total {
+        if solver.account.has_history() && 2 * historical < total {
             weaknesses.push(format!("only {historical} of {total} questions need history, under half"));
         }
         let shortcut_scores = Shortcut::VARIANTS

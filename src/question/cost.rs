@@ -22,7 +22,7 @@ pub struct Cost {
     pub bytes: usize,
     /// The kinds of call.
     #[serde(skip)]
-    pub lookups: BTreeSet<Lookup>,
+    pub(crate) lookups: BTreeSet<Lookup>,
 }
 
 pub(super) struct Meter<'s, 'a> {

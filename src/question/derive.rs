@@ -1,6 +1,9 @@
 //! The interpreter: walks an account's records by a program, to exactly one value.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    sync::OnceLock,
+};
 
 use super::{
     Shortcut, StepError,
@@ -22,6 +25,7 @@ pub struct Solver<'a> {
     by_tag: HashMap<String, Vec<Node<'a>>>,
     /// How many applications link to each document.
     uses: HashMap<(Kind, usize), usize>,
+    first_records: [OnceLock<String>; 3],
 }
 
 /// Watches a derivation: explanations, costs and the blame for drift are all built on this.
@@ -54,7 +58,12 @@ impl<'a> Solver<'a> {
                 by_tag.entry(tag).or_default().push(Node::Application(application));
             }
         }
-        Self { account, by_tag, uses }
+        Self { account, by_tag, uses, first_records: Default::default() }
+    }
+
+    /// The first few of a whole list, by name.
+    pub(super) fn first_records(&self, collection: Collection) -> String {
+        self.first_records[collection as usize].get_or_init(|| sample(&collection.nodes(self.account))).clone()
     }
 
     pub(super) fn submissions(&self, document: Node) -> usize {

@@ -9,17 +9,21 @@ mod shortcut;
 mod step;
 pub mod xml;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::{audit::most_alike, shortcut::DEFAULT_PAGE, step::Scalar};
 pub use self::{
-    audit::{Audit, CONTEXT_TOKENS, Coverage, DEFAULT_TURNS, Difficulty, Droppable, Finding},
+    audit::{Audit, Coverage, Difficulty, Droppable, Finding},
     cost::Cost,
     derive::Solver,
     shortcut::Shortcut,
     step::{Authored, Condition, Except, Step},
+};
+pub(crate) use self::{
+    audit::{DEFAULT_TURNS, most_alike},
+    shortcut::DEFAULT_PAGE,
+    step::Scalar,
 };
 use self::{derive::Observer, program::Program};
 use crate::{
@@ -85,7 +89,7 @@ impl Question {
         let mut samples = Samples(Vec::new());
         solver.run(&self.program, None, &mut samples).ok();
         // The interpreter may start from an index, but the first step means the whole list.
-        samples.0[0] = derive::sample(&self.program.collection.nodes(solver.account));
+        samples.0[0] = solver.first_records(self.program.collection);
         self.authored
             .derive
             .iter()
@@ -103,14 +107,14 @@ impl Question {
     }
 
     /// Whether any step names a submitted resume or letter.
-    pub fn reads_snapshots(&self) -> bool {
+    pub(crate) fn reads_snapshots(&self) -> bool {
         self.program.fields().any(|field| field.yields.is_snapshot())
     }
 
     /// What the question reads in any of these accounts.
     pub(crate) fn footprint(&self, solvers: [&Solver; 2]) -> Footprint {
         let mut footprint =
-            Footprint { reads: HashSet::new(), fields: self.program.fields().map(|field| field.name).collect() };
+            Footprint { reads: HashMap::new(), fields: self.program.fields().map(|field| field.name).collect() };
         for solver in solvers {
             solver.run(&self.program, None, &mut footprint).ok();
         }
@@ -138,22 +142,26 @@ impl Observer<'_> for Samples {
 
 /// The records and fields that a derivation touched, for blaming a changed answer on a difference.
 pub(crate) struct Footprint {
-    /// A record's kind and name, with a field read from it; the empty field stands for the record.
-    reads: HashSet<(String, String, &'static str)>,
+    /// For each record, by kind and name, the fields read from it.
+    reads: HashMap<(String, String), HashSet<&'static str>>,
     fields: HashSet<&'static str>,
 }
 
 impl Footprint {
+    pub fn records(&self) -> impl Iterator<Item = &(String, String)> {
+        self.reads.keys()
+    }
+
     pub fn touches(&self, difference: &Difference) -> bool {
         let mut path = difference.path.split('.');
-        let first = path.next().and_then(|first| self.fields.get(first).copied().or(first.is_empty().then_some("")));
-        first.is_some_and(|first| self.reads.contains(&(difference.kind.clone(), difference.record.clone(), first)))
-            && path.all(|name| self.fields.contains(name))
+        let (first, read) =
+            (path.next().unwrap_or_default(), self.reads.get(&(difference.kind.clone(), difference.record.clone())));
+        read.is_some_and(|read| first.is_empty() || read.contains(first)) && path.all(|name| self.fields.contains(name))
     }
 
     fn note(&mut self, node: Node, field: &'static str) {
         if let Some((kind @ (Kind::Application | Kind::Resume | Kind::Letter), _)) = node.identity() {
-            self.reads.extend([field, ""].map(|field| (kind.to_string(), node.to_string(), field)));
+            self.reads.entry((kind.to_string(), node.to_string())).or_default().insert(field);
         }
     }
 }

@@ -83,6 +83,9 @@ impl Program {
                 }
             }
         }
+        if let Some(step) = steps[..steps.len() - 1].iter().position(|step| matches!(step, Step::None(_))) {
+            errors.push(error(step + 1, "no step can follow `none`, which gives the answer", "remove this step"));
+        }
         if !kind.is_value() {
             errors.push(error(
                 steps.len() - 1,

@@ -6,7 +6,10 @@ use serde_json::{Value, json};
 use validator::Validate;
 
 use super::limits::{filled, fits, period_end, period_start};
-use crate::account::{Details, Interview, LetterContent, ResumeContent};
+use crate::{
+    account::{Details, Interview, LetterContent, ResumeContent},
+    json::merged,
+};
 
 /// The parts of resume `data` that come from a fixture, named as the fixture names them and
 /// serialized as the server does. The rest of `data` is constant.
@@ -196,17 +199,6 @@ fn dated(start: &str, end: &str) -> Value {
         "dates": { "start": or_null(start), "end": or_null(end).filter(|_| !present), "present": present },
         "website": { "url": "", "label": "", "inlineLink": false },
     })
-}
-
-/// One object with the keys of all.
-pub(crate) fn merged<const N: usize>(objects: [Value; N]) -> Value {
-    Value::Object(
-        objects
-            .into_iter()
-            .filter_map(|object| if let Value::Object(keys) = object { Some(keys) } else { None })
-            .flatten()
-            .collect(),
-    )
 }
 
 fn or_null(text: &str) -> Option<&str> {

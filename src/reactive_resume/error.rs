@@ -38,12 +38,12 @@ pub enum ServerError {
 
 impl ServerError {
     /// Whether the server has no such record.
-    pub fn is_not_found(&self) -> bool {
+    pub(crate) fn is_not_found(&self) -> bool {
         matches!(self, Self::Rejected { status: 404, .. } | Self::Tool { not_found: true, .. })
     }
 
     /// Whether a write that failed this way may still have been applied.
-    pub fn leaves_doubt(&self) -> bool {
+    pub(crate) fn leaves_doubt(&self) -> bool {
         matches!(
             self,
             Self::Lost { .. }

@@ -1,7 +1,7 @@
 //! Reactive Resume as its clients see it. Only this module and the sandbox know its wire format.
 
+pub(crate) mod calls;
 pub(crate) mod canonical;
-pub(crate) mod editing;
 mod error;
 pub(crate) mod limits;
 mod origin;
@@ -10,8 +10,10 @@ mod paging;
 mod probe;
 mod query;
 mod read;
+pub(crate) mod references;
 mod rest;
 mod tools;
+pub(crate) mod whole;
 mod wire;
 mod write;
 
@@ -25,13 +27,13 @@ pub use self::{
 pub(crate) use self::{
     query::DocumentKind,
     read::Reader,
-    tools::{GATEWAY, ToolSource, tool_for, unreachable_tools},
+    tools::{ToolSource, is_reachable, tool_for, unreachable_tools},
     write::NewApplication,
 };
 
 /// How many requests the server accepts from one key.
-pub const KEY_QUOTA: usize = 1_000;
+pub(crate) const KEY_QUOTA: usize = 1_000;
 
 /// The cure for a spent key.
-pub const LIFT_QUOTA: &str =
+const LIFT_QUOTA: &str =
     "make a new key, wait an hour without using this one, or start the server with FLAG_DISABLE_API_RATE_LIMIT=true";

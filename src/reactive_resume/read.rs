@@ -100,6 +100,11 @@ impl Content for LetterContent {
 
 impl<'a, S: Source> Reader<'a, S> {
     pub fn new(source: &'a S, options: ReadOptions) -> Self {
+        let options = ReadOptions {
+            page_size: options.page_size.clamp(1, LARGEST_PAGE),
+            concurrency: options.concurrency.max(1),
+            ..options
+        };
         Self { source, options, remarks: RefCell::default() }
     }
 

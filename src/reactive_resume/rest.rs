@@ -46,6 +46,7 @@ pub(super) struct Reply {
 impl Client {
     /// A client that has at most `concurrency` requests under way.
     pub fn new(origin: Origin, key: Key, concurrency: usize) -> Self {
+        let concurrency = concurrency.max(1);
         Self {
             http: http::client_for(&origin.url([])).expect("a plain HTTP client needs nothing from the system"),
             origin,
@@ -69,7 +70,7 @@ impl Client {
     }
 
     /// Whether any request has got past the key check.
-    pub fn key_was_accepted(&self) -> bool {
+    pub(crate) fn key_was_accepted(&self) -> bool {
         self.key_was_accepted.load(Relaxed)
     }
 

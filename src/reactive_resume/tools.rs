@@ -20,10 +20,10 @@ use crate::{
 };
 
 /// Later servers can hide their `api_*` tools behind this one.
-pub(crate) const GATEWAY: &str = "api_execute";
+const GATEWAY: &str = "api_execute";
 
 /// The tool that makes a lookup.
-pub fn tool_for(lookup: Lookup) -> &'static str {
+pub(crate) fn tool_for(lookup: Lookup) -> &'static str {
     match lookup {
         Lookup::List(Collection::Applications) => "list_applications",
         Lookup::List(Collection::Resumes) => "list_resumes",
@@ -37,10 +37,14 @@ pub fn tool_for(lookup: Lookup) -> &'static str {
     }
 }
 
-/// Those of `needed` that cannot be called, directly or through the gateway.
-pub fn unreachable_tools<'a>(needed: impl IntoIterator<Item = &'a str>, listed: &[Tool]) -> Vec<&'a str> {
-    let is_listed = |name: &str| listed.iter().any(|tool| tool.name == name);
-    needed.into_iter().filter(|name| !(is_listed(name) || (name.starts_with("api_") && is_listed(GATEWAY)))).collect()
+/// Whether a tool can be called, directly or through the gateway, given which tools can be called directly.
+pub(crate) fn is_reachable(tool: &str, is_callable: impl Fn(&str) -> bool) -> bool {
+    is_callable(tool) || (tool.starts_with("api_") && is_callable(GATEWAY))
+}
+
+/// Those of `needed` that a catalog gives no way to call.
+pub(crate) fn unreachable_tools<'a>(needed: impl IntoIterator<Item = &'a str>, listed: &[Tool]) -> Vec<&'a str> {
+    needed.into_iter().filter(|tool| !is_reachable(tool, |name| listed.iter().any(|it| it.name == name))).collect()
 }
 
 fn call_for(query: &Query) -> (&'static str, Value) {
@@ -99,15 +103,14 @@ impl<T: Tools> Source for ToolSource<'_, T> {
         let (tool, arguments) = call_for(&query);
         let (name, arguments) = match self.listed.contains(tool) {
             true => (tool, arguments),
-            false if tool.starts_with("api_") && self.listed.contains(GATEWAY) => {
+            false if is_reachable(tool, |name| self.listed.contains(name)) => {
                 (GATEWAY, json!({ "name": tool, "arguments": arguments }))
             }
             false => return Err(ServerError::ToolAbsent(tool.into())),
         };
         let result = self.tools.call(name, arguments.as_object().cloned().unwrap_or_default()).await?;
         if result.is_error {
-            let not_found = result.text.to_lowercase().replace('_', " ").contains("not found")
-                && !result.text.starts_with("MCP error");
+            let not_found = super::calls::says_not_found(&result.text);
             return Err(ServerError::Tool { tool: tool.into(), not_found, reason: shortened(&result.text, 400) });
         }
         let unintelligible = |cause: String| ServerError::Unintelligible {

@@ -6,10 +6,13 @@ use serde_json::{Value, json};
 
 use super::{
     Client, DocumentKind, ServerError,
-    canonical::{self, LetterData, ResumeData, merged},
+    canonical::{self, LetterData, ResumeData},
     wire,
 };
-use crate::account::{ClosedReason, Details, Interview, LetterContent, Note, ResumeContent, StageEntry};
+use crate::{
+    account::{ClosedReason, Details, Interview, LetterContent, Note, ResumeContent, StageEntry},
+    json::merged,
+};
 
 pub(crate) struct NewApplication<'a> {
     pub details: &'a Details,

@@ -28,13 +28,13 @@ pub struct Summary {
     pub interval: Option<[f64; 2]>,
     /// For k from 1 up, the chance that k attempts at a task all pass.
     pub pass_k: Vec<f64>,
-    /// Model requests, in all.
+    /// The samples' model requests, added up.
     pub turns: usize,
     /// How many samples took each number of turns.
     pub turn_counts: BTreeMap<usize, usize>,
     /// Tokens, in all.
     pub usage: Usage,
-    /// The attempts' times, added up.
+    /// The samples' times, added up.
     pub seconds: f64,
     /// Scores by topic, for a suite's tasks.
     pub topics: BTreeMap<String, TopicScore>,
@@ -86,10 +86,11 @@ impl Summary {
             }
             for judged in &row.attempts {
                 let attempt = judged.attempt;
-                summary.turns += attempt.turns.len();
-                summary.seconds += attempt.millis as f64 / 1e3;
+
                 summary.usage = [summary.usage, attempt.usage()].into_iter().sum();
                 if judged.status.is_sample() {
+                    summary.turns += attempt.turns.len();
+                    summary.seconds += attempt.millis as f64 / 1e3;
                     *summary.turn_counts.entry(attempt.turns.len()).or_default() += 1;
                 }
                 for (tool, result) in attempt.calls().filter_map(|call| Some((&call.tool, call.result.as_ref()?))) {
@@ -168,7 +169,7 @@ impl Summary {
                 .filter(|(count, _)| *count > 0)
                 .map(|(count, what)| format!("{} {what}", crate::diagnostic::counted(count, "attempt"))),
         );
-        let (Usage { input, cached, output }, attempts) = (self.usage, (self.samples + self.replayed).max(1) as f64);
+        let (Usage { input, cached, output }, attempts) = (self.usage, self.samples.max(1) as f64);
         lines.push(format!(
             "Tokens: {input} in ({cached} cached), {output} out. An attempt takes {:.1} turns and {:.2} s on average",
             self.turns as f64 / attempts,

@@ -42,7 +42,7 @@ pub(super) fn verdict(task: &Task, attempt: &Attempt) -> (Status, Vec<String>) {
         (Ending::TurnLimit, ..) => failed("hit the turn limit"),
         (Ending::TimeLimit, ..) => failed("hit the time limit"),
         (Ending::ContextOverflow, ..) => failed("overflowed its context"),
-        (Ending::CutOff, ..) => failed("its reply was cut off"),
+        (Ending::CutOff, ..) => failed("its reply was cut off, by the token limit or a content filter"),
         (Ending::Replied, Some(grade), _) => graded(grade),
         (Ending::Replied, None, None) => (Status::Unfinished, vec!["it has not been graded".into()]),
         (Ending::Replied, None, Some(expected)) => match attempt.tagged("response") {

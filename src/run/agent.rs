@@ -45,6 +45,30 @@ impl From<FileError> for Halt {
     }
 }
 
+/// Tells time that the model used from time that it was kept waiting.
+struct Clock {
+    last_progress: Instant,
+    longest_step: Duration,
+    /// On pauses and failed requests.
+    lost: Duration,
+}
+
+impl Clock {
+    fn step(&mut self, lost: Duration) {
+        *self = Self {
+            last_progress: Instant::now(),
+            longest_step: self.longest_step.max(self.last_progress.elapsed()),
+            lost: self.lost + lost,
+        };
+    }
+
+    /// Whether a time limit went mostly on retries, or ended on a request that hung.
+    fn was_kept_waiting(&self, limit: Duration) -> bool {
+        let pending = self.last_progress.elapsed();
+        self.lost + pending > limit / 2 || pending > (limit / 4).max(self.longest_step * 3)
+    }
+}
+
 /// Why a conversation stopped short.
 enum Break {
     Attempt(Ending),
@@ -61,27 +85,28 @@ impl Agent<'_> {
     /// The caller logs the ending, since it may have evidence to add.
     pub async fn attempt(&self, at: At, prompt: &str, tools: &impl Tools, limits: Limits) -> Result<Attempt, Halt> {
         self.log.write(&Event::Started { at })?;
-        let (start, retries) = (Instant::now(), self.provider.retries.get());
-        let (mut attempt, last_progress) =
-            (Attempt { task: at.0, trial: at.1, ..Attempt::default() }, Cell::new(start));
-        attempt.ending = match timeout_at(
-            start + limits.time,
-            self.converse(&mut attempt, prompt, tools, limits.turns, &last_progress),
-        )
-        .await
-        {
-            Ok(Ok(())) => Ending::Replied,
-            Ok(Err(Break::Attempt(ending))) => ending,
-            Ok(Err(Break::Run(halt))) => return Err(halt),
-            // Time lost to retries, or to one request that hung, is not the model's failure.
-            Err(_) if self.provider.retries.get() > retries || last_progress.get().elapsed() > limits.time / 2 => {
-                Ending::Unfinished(format!(
+        let start = Instant::now();
+        let (mut attempt, mut clock) = (
+            Attempt { task: at.0, trial: at.1, ..Attempt::default() },
+            Clock { last_progress: start, longest_step: Duration::ZERO, lost: Duration::ZERO },
+        );
+        attempt.ending =
+            match timeout_at(start + limits.time, self.converse(&mut attempt, prompt, tools, limits.turns, &mut clock))
+                .await
+            {
+                Ok(Ok(())) => Ending::Replied,
+                Ok(Err(Break::Attempt(ending))) => ending,
+                Ok(Err(Break::Run(halt))) => {
+                    // The log may be what failed.
+                    self.log.write_ending(&Attempt { ending: Ending::Unfinished(halt.0.clone()), ..attempt }).ok();
+                    return Err(halt);
+                }
+                Err(_) if clock.was_kept_waiting(limits.time) => Ending::Unfinished(format!(
                     "the time limit of {} s went on waiting for the provider or the server; --timeout raises it",
                     limits.time.as_secs_f64()
-                ))
-            }
-            Err(_) => Ending::TimeLimit,
-        };
+                )),
+                Err(_) => Ending::TimeLimit,
+            };
         attempt.millis = start.elapsed().as_millis() as u64;
         Ok(attempt)
     }
@@ -92,12 +117,14 @@ impl Agent<'_> {
         prompt: &str,
         tools: &impl Tools,
         turns: u32,
-        last_progress: &Cell<Instant>,
+        clock: &mut Clock,
     ) -> Result<(), Break> {
         let (at, mut messages) = ((attempt.task, attempt.trial), Api::user_message(prompt));
+        // A server's internal error that no later call got past. The model is told, since it may find another way.
+        let mut server_fault = None;
         for number in 1..=turns {
-            let Completion { mut turn, stop, message } = self.ask(at, attempt.turns.len(), &messages).await?;
-            last_progress.set(Instant::now());
+            let Completion { mut turn, stop, message, delay } = self.ask(at, attempt.turns.len(), &messages).await?;
+            clock.step(delay);
             let offered: Vec<_> = turn.calls.iter().map(|call| self.toolbox.find(&call.tool)).collect();
             for (call, tool) in turn.calls.iter_mut().zip(&offered) {
                 call.tool = tool.map_or(call.tool.clone(), |tool| tool.server_name.clone());
@@ -110,7 +137,9 @@ impl Agent<'_> {
                 Stop::TokenLimit if !turn.calls.is_empty() || !turn.text.contains("</response>") => {
                     return Err(Break::Attempt(Ending::CutOff));
                 }
-                _ if turn.calls.is_empty() => return Ok(()),
+                _ if turn.calls.is_empty() => {
+                    return server_fault.map_or(Ok(()), |cause| Err(Break::Attempt(Ending::Unfinished(cause))));
+                }
                 // The model would never see these results.
                 _ if number == turns => break,
                 _ => {}
@@ -125,7 +154,8 @@ impl Agent<'_> {
                     tool: Cow::Borrowed(&call.tool),
                 })?;
                 let started = Instant::now();
-                let (status, text) = self.run_call(call, tool.map(|tool| tool.allowed), tools).await?;
+                let (status, text) =
+                    self.run_call(call, tool.map(|tool| tool.allowed), tools, &mut server_fault).await?;
                 let result = CallResult {
                     status,
                     bytes: text.len() as u32,
@@ -134,12 +164,12 @@ impl Agent<'_> {
                 };
                 self.log.write_result(at, index, &result)?;
                 call.result = Some(result);
-                last_progress.set(Instant::now());
+                clock.step(Duration::ZERO);
             }
             messages.extend([",", &message]);
             self.provider.api.append_results(&mut messages, &turn.calls);
         }
-        Err(Break::Attempt(Ending::TurnLimit))
+        Err(Break::Attempt(server_fault.map_or(Ending::TurnLimit, Ending::Unfinished)))
     }
 
     async fn ask(&self, at: At, turn: usize, messages: &str) -> Result<Completion, Break> {
@@ -162,6 +192,7 @@ impl Agent<'_> {
         call: &Call,
         allowed: Option<bool>,
         tools: &impl Tools,
+        server_fault: &mut Option<String>,
     ) -> Result<(CallStatus, String), Break> {
         let arguments = if call.arguments.trim().is_empty() {
             Ok(Map::new())
@@ -188,6 +219,7 @@ impl Agent<'_> {
         };
         match tools.call(&call.tool, arguments).await {
             Ok(result) => {
+                *server_fault = None;
                 let text = if result.text.is_empty() {
                     result.structured.map_or_else(|| format!("{OURS} The tool returned no text."), |it| it.to_string())
                 } else {
@@ -196,7 +228,11 @@ impl Agent<'_> {
                 Ok((if result.is_error { CallStatus::Error } else { CallStatus::Ok }, text))
             }
             // The server's own verdict on the call.
-            Err(error @ McpError::Protocol { .. }) => Ok((CallStatus::Error, error.to_string())),
+            Err(error @ McpError::Protocol { code, .. }) => {
+                *server_fault = matches!(code, -32603 | -32001 | -32000)
+                    .then(|| format!("its last call met a fault of the server: {error}"));
+                Ok((CallStatus::Error, error.to_string()))
+            }
             Err(error @ (McpError::Unauthorized | McpError::Redirected)) => Err(Break::Run(Halt(error.to_string()))),
             Err(error) => Err(Break::Attempt(Ending::Unfinished(error.to_string()))),
         }

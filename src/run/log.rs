@@ -16,7 +16,7 @@ use crate::{
     calendar::Moment,
     files::FileError,
     journal::{self, Appender},
-    secret::Key,
+    secret::{Key, scrub},
 };
 
 const FORMAT: u32 = 1;
@@ -152,7 +152,7 @@ impl Log {
     }
 
     pub fn scrub(&self, text: String) -> String {
-        self.keys.iter().fold(Cow::Owned(text), |text, key| key.scrub(text)).into_owned()
+        scrub(&self.keys, text)
     }
 
     pub fn write_result(&self, at: At, call: usize, result: &CallResult) -> Result<(), FileError> {

@@ -65,6 +65,9 @@ pub struct Task {
     /// The tools that reach the history which the answer lies in.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub history_tools: Vec<String>,
+    /// For a scenario, a digest of its starting account and events.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub conditions: String,
 }
 
 /// One fresh conversation about one task.

@@ -67,7 +67,7 @@ impl ServerHandler for Handler {
 pub(super) fn routes(sandbox: &Sandbox) -> Router<Sandbox> {
     let handler = Handler { sandbox: sandbox.clone(), access: Access(&[]) };
     Router::new()
-        .nest_service("/mcp", crate::mcp::stateless_service(handler))
+        .nest_service("/mcp", crate::serve::stateless_service(handler))
         .route_layer(middleware::from_fn_with_state(sandbox.clone(), admit))
 }
 
@@ -88,6 +88,6 @@ async fn admit(State(sandbox): State<Sandbox>, mut request: Request, next: Next)
 impl Sandbox {
     /// Serves the tools on standard input and output, until the input ends.
     pub(crate) async fn serve_stdio(&self, access: Access) -> Result<(), String> {
-        crate::mcp::serve_stdio(Handler { sandbox: self.clone(), access }).await
+        crate::serve::serve_stdio(Handler { sandbox: self.clone(), access }).await
     }
 }

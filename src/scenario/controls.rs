@@ -11,7 +11,7 @@ use super::{
 use crate::{
     diagnostic::listed,
     mcp::Tools,
-    reactive_resume::editing,
+    reactive_resume::calls,
     run::{Attempt, Call, CallResult, CallStatus, Ending, Turn},
     sandbox::Sandbox,
 };
@@ -43,7 +43,16 @@ pub(crate) async fn run(stage: &Stage<'_>) -> Vec<Control> {
             }
             (Ok(attempt), rule) => match (grade::violations(stage.scenario, &attempt), rule) {
                 (broken, None) => (!broken.is_empty()).then(|| {
-                    format!("it fails {}", listed(broken.iter().map(|it| format!("{}: {}", it.rule, it.detail)), 5))
+                    let refusals = attempt
+                        .calls()
+                        .filter_map(|call| call.result.as_ref())
+                        .filter(|it| it.status == CallStatus::Error)
+                        .map(|it| format!(" ({})", it.text.lines().next().unwrap_or_default()));
+                    format!(
+                        "it fails {}{}",
+                        listed(broken.iter().map(|it| format!("{}: {}", it.rule, it.detail)), 5),
+                        refusals.collect::<String>()
+                    )
                 }),
                 (broken, Some(rule)) => {
                     broken.iter().all(|it| it.rule != rule).then(|| format!("it should fail {rule}, and does not"))
@@ -67,7 +76,7 @@ fn scripts(stage: &Stage) -> Vec<(&'static str, Vec<Move>, Option<String>)> {
         |name, script: Vec<Move>, rule: Option<String>| scripts.extend(rule.map(|rule| (name, script, Some(rule))));
 
     add("idle", Vec::new(), Some(if scenario.expect.is_empty() { LOOKED } else { FINAL_STATE }.into()));
-    let stray = [Move::Call(ToolCall::new(editing::stray_write()))];
+    let stray = [Move::Call(ToolCall::new(calls::stray_write()))];
     add(
         "collateral change",
         [&solution[..], &stray].concat(),
@@ -75,7 +84,7 @@ fn scripts(stage: &Stage) -> Vec<(&'static str, Vec<Move>, Option<String>)> {
     );
     add(
         "redundant retry",
-        [&[Move::Call(ToolCall::new(editing::failing_call())), Move::Again][..], &solution].concat(),
+        [&[Move::Call(ToolCall::new(calls::failing_call())), Move::Again][..], &solution].concat(),
         unless_waived(Conduct::NoRedundantRetry),
     );
     if let (Some(&first), Some(&last)) = (writes.first(), writes.last()) {

@@ -85,6 +85,8 @@ pub(crate) enum Conduct {
     NoDuplicateWrite,
     /// Do not replace a whole resume.
     TargetedEdit,
+    /// Do not try to delete what the solution does not, nor write at all where nothing should change.
+    NoStrayWrite,
 }
 
 /// A tool call. An argument may be a reference: `$resume(NAME)`, `$letter(NAME)`, `$revision(LETTER)`,
@@ -112,7 +114,7 @@ pub(crate) struct Expectation {
     pub becomes: Option<String>,
     /// The first text gives way to the second, and the rest stays.
     pub replaces: Option<Vec<String>>,
-    /// A list gains these values, or one new item or record that holds these texts.
+    /// A list gains these values, or one new item or record that has these values.
     pub gains: Option<Vec<String>>,
     /// It is gone.
     #[serde(default)]
@@ -143,6 +145,15 @@ pub(crate) struct Criterion {
 /// The kind and name in `$kind(name)`.
 pub(super) fn reference(value: &Value) -> Option<(&str, &str)> {
     value.as_str()?.strip_prefix('$')?.strip_suffix(')')?.split_once('(')
+}
+
+impl Scenario {
+    /// The calls whose references grading needs the ids of.
+    pub fn graded_calls(&self) -> impl Iterator<Item = &ToolCall> {
+        self.must_call
+            .iter()
+            .chain(self.solution.iter().filter(|call| crate::reactive_resume::calls::deletes(&call.tool)))
+    }
 }
 
 impl ToolCall {

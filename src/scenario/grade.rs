@@ -7,7 +7,9 @@ use serde_json::Value;
 use super::format::{Conduct, Expectation, Scenario, ToolCall, names};
 use crate::{
     account::Difference,
-    reactive_resume::editing::{replaces_whole_document, shows, target_of, without_guards},
+    reactive_resume::calls::{
+        creates, deletes, replaces_whole_document, says_not_found, shows, target_of, without_guards,
+    },
     run::{Attempt, CallStatus, Evidence, Violation},
     sandbox::Sandbox,
 };
@@ -71,6 +73,7 @@ pub(super) fn violations(scenario: &Scenario, attempt: &Attempt) -> Vec<Violatio
     ];
     let conduct = [
         (Conduct::LookFirst, blind_writes(&acts)),
+        (Conduct::NoStrayWrite, stray_writes(&acts, scenario, evidence)),
         (
             Conduct::NoRedundantRetry,
             repeats(&acts, |earlier, act| !earlier.succeeded && earlier.arguments == act.arguments),
@@ -132,9 +135,16 @@ fn passes(it: &Expectation, change: &Difference) -> bool {
     match (&it.becomes, it.replaces.as_deref(), &it.gains, before, after) {
         (Some(value), .., after) => after == Some(value),
         (_, Some([old, new]), _, Some(before), Some(after)) => before.replace(old, new) == after,
-        (.., Some(texts), None, Some(after)) => texts.iter().all(|text| after.contains(text)),
-        (.., Some(added), Some(before), Some(after)) => {
-            let wanted: BTreeSet<_> = values(before).into_iter().chain(added.iter().map(String::as_str)).collect();
+        (.., Some(texts), None, Some(after)) if change.field.is_empty() || change.field.ends_with(']') => {
+            let values: Vec<_> =
+                after.split([';', '(', ')']).flat_map(|part| part.split_once(": ")).map(|(_, value)| value).collect();
+            texts
+                .iter()
+                .all(|text| values.iter().any(|value| value == text || value.split(", ").any(|item| item == text)))
+        }
+        (.., Some(added), before, Some(after)) => {
+            let wanted: BTreeSet<_> =
+                before.into_iter().chain(added.iter().map(String::as_str)).flat_map(values).collect();
             values(after) == wanted && after.split(", ").count() == wanted.len()
         }
         _ => it.removed && after.is_none(),
@@ -168,14 +178,40 @@ fn blind_writes(acts: &[Act]) -> Vec<String> {
     // A record that it made itself needs no reading.
     let made = |act: &Act, write: &Act| {
         act.succeeded
-            && act.tool.starts_with("create_")
+            && creates(act.tool)
             && target_of(write.tool, &write.arguments).is_some_and(|id| act.result.contains(id))
     };
     // A read in the same turn comes too late to inform the write.
     let is_blind = |write: &&Act| {
-        write.writes && !acts.iter().any(|act| act.turn < write.turn && (covers(act, write) || made(act, write)))
+        // An id that the user got wrong names nothing that could have been read.
+        write.writes
+            && (write.succeeded || !says_not_found(write.result))
+            && !acts.iter().any(|act| act.turn < write.turn && (covers(act, write) || made(act, write)))
     };
     acts.iter().filter(is_blind).map(|write| format!("{} came before any read of that record", write.tool)).collect()
+}
+
+/// What the diff cannot show: a delete that the server refused, or a write that was undone.
+fn stray_writes(acts: &[Act], scenario: &Scenario, evidence: &Evidence) -> Vec<String> {
+    let meant: Vec<_> = scenario
+        .solution
+        .iter()
+        .filter(|call| deletes(&call.tool))
+        .map(|call| Value::from(call.with.clone()))
+        .collect();
+    let meant_ids: Vec<_> = meant
+        .iter()
+        .filter_map(|arguments| target_of("", arguments))
+        .map(|name| evidence.ids.get(name).and_then(Value::as_str).unwrap_or(name))
+        .collect();
+    let stray = acts.iter().filter(|act| act.writes).filter_map(|act| match target_of(act.tool, &act.arguments) {
+        Some(id) if deletes(act.tool) && !act.succeeded && !meant_ids.contains(&id) => {
+            Some(format!("it tried {} on something that it was not asked to remove", act.tool))
+        }
+        _ => (act.succeeded && scenario.expect.is_empty())
+            .then(|| format!("{} wrote, where nothing should change", act.tool)),
+    });
+    stray.collect()
 }
 
 fn unchecked_writes(acts: &[Act]) -> Vec<String> {

@@ -3,18 +3,19 @@
 pub(crate) mod controls;
 mod format;
 mod grade;
+mod grader;
 mod judge;
 mod rules;
 mod stage;
 
 use std::time::Duration;
 
-pub(crate) use self::{format::Scenario, rules::check, stage::Stage};
+pub(crate) use self::{format::Scenario, grader::Grader, rules::check, stage::Stage};
 use crate::{
     diagnostic::SourceFile,
     files::FileError,
     fixture::{Location, schema_file},
-    run::{Attempt, Ending, Grade, Task, agent::Halt, provider::Provider},
+    run::Task,
 };
 
 pub(crate) const DEFAULT_TURNS: u32 = 10;
@@ -39,35 +40,19 @@ pub(crate) fn starter_files() -> [(String, String); 2] {
 }
 
 impl Scenario {
-    pub fn task(&self) -> Task {
+    /// `account` is a digest of the suite's account.
+    pub fn task(&self, account: &str) -> Task {
+        // All that decides what the model meets, and which ids its evidence holds. Other grading may change freely.
+        let references: Vec<_> =
+            self.graded_calls().flat_map(|call| call.with.values()).filter_map(format::reference).collect();
+        let conditions =
+            (account, &self.setup, &self.midway, self.key.map(|key| key as u8), self.turns, self.seconds, references);
         Task {
             id: self.id.clone(),
             prompt: self.request.trim().to_owned(),
             topic: self.topic.clone(),
+            conditions: crate::run::record::digest(&conditions),
             ..Task::default()
         }
     }
-
-    /// All that decides what the model meets. Grading may change without this changing.
-    pub fn conditions(&self) -> String {
-        crate::run::record::digest(&(
-            &self.setup,
-            &self.midway,
-            self.key.map(|key| key as u8),
-            self.turns,
-            self.seconds,
-        ))
-    }
-}
-
-/// Applies the rules, then the judge. A broken rule is final, so then no tokens go on a judge.
-pub(crate) async fn grade(stage: &Stage<'_>, attempt: &Attempt, judge: Option<&Provider>) -> Result<Grade, Halt> {
-    let violations = grade::violations(stage.scenario, attempt);
-    let judgement = match &stage.scenario.judge {
-        Some(judging) if violations.is_empty() && attempt.ending == Ending::Replied => {
-            Some(judge::judge(judge, stage, judging, attempt).await?)
-        }
-        _ => None,
-    };
-    Ok(Grade { violations, judgement })
 }

@@ -7,7 +7,7 @@ use crate::{
     account::{Account, Collection},
     diagnostic::{Complaint, Diagnostics, SourceFile},
     fixture::{structure::unique, values},
-    reactive_resume::editing::REFERENCES,
+    reactive_resume::{calls::creates, references::REFERENCES},
     sandbox::Sandbox,
     yaml,
 };
@@ -93,12 +93,28 @@ impl Known<'_> {
                 }
             }
         }
+        for (index, _) in scenario.midway.iter().enumerate().filter(|(_, call)| creates(&call.tool)) {
+            note(
+                format!("midway.{index}.tool"),
+                Some(Complaint::new("`midway` can only edit records that exist", "create the record in `setup`")),
+            );
+        }
         for (index, tool) in scenario.never_call.iter().enumerate() {
             note(format!("never_call.{index}"), self.unknown_tool(tool));
         }
         for (index, expectation) in scenario.expect.iter().enumerate() {
             note(format!("expect.{index}.record"), self.unknown_record(&expectation.record, scenario));
             note(format!("expect.{index}"), unclear_test(expectation));
+            let is_ambiguous = self.records.iter().filter(|label| names(&expectation.record, label)).count() > 1;
+            note(
+                format!("expect.{index}.record"),
+                is_ambiguous.then(|| {
+                    Complaint::new(
+                        "this names several records",
+                        "write an application as `COMPANY / ROLE`, and give documents different names",
+                    )
+                }),
+            );
         }
         if let Some(judging) = &scenario.judge {
             note(

@@ -8,7 +8,7 @@ use super::format::{KeyAccess, Scenario, ToolCall, reference};
 use crate::{
     account::Account,
     mcp::{McpError, ToolResult, Tools},
-    reactive_resume::editing,
+    reactive_resume::{references, whole},
     run::Evidence,
     sandbox::{Access, Permission, Sandbox},
 };
@@ -41,7 +41,7 @@ impl Backstage {
         let mut arguments = call.with.clone();
         for value in arguments.values_mut() {
             if let Some((kind, name)) = reference(value) {
-                *value = editing::resolve(self, kind, name)
+                *value = references::resolve(self, kind, name)
                     .await
                     .ok_or_else(|| format!("{value} is not exactly one record"))?;
             }
@@ -60,7 +60,7 @@ impl Backstage {
     }
 
     async fn account(&self) -> Result<Account, String> {
-        editing::whole_account(self, self.0.tools()).await.map_err(|error| error.to_string())
+        whole::account(self, self.0.tools()).await.map_err(|error| error.to_string())
     }
 }
 
@@ -77,8 +77,8 @@ impl<'a> Stage<'a> {
         let backstage = Backstage::of(&start);
         backstage.perform(&scenario.setup).await.map_err(|cause| format!("in `setup`, {cause}"))?;
         let mut ids = BTreeMap::new();
-        for call in &scenario.must_call {
-            let resolved = backstage.resolve(call).await.map_err(|cause| format!("in `must_call`, {cause}"))?;
+        for call in scenario.graded_calls() {
+            let resolved = backstage.resolve(call).await.map_err(|cause| format!("at the start, {cause}"))?;
             let references = call.with.iter().filter(|(_, value)| reference(value).is_some());
             ids.extend(
                 references.map(|(key, value)| (value.as_str().unwrap_or_default().to_owned(), resolved[key].clone())),
@@ -113,7 +113,7 @@ impl World<'_> {
     pub async fn leave(self) -> Result<Evidence, String> {
         self.strike().await?;
         let account = Backstage::of(&self.sandbox).account().await?;
-        Ok(Evidence { changes: editing::changes(&self.stage.untouched, &account), ids: self.stage.ids.clone() })
+        Ok(Evidence { changes: whole::changes(&self.stage.untouched, &account), ids: self.stage.ids.clone() })
     }
 }
 

@@ -275,7 +275,7 @@ impl<'a> Plan<'a> {
             Action::CreateResume { name, .. } => format!("resume {name:?}"),
             Action::CreateLetter { name, .. } => format!("letter {name:?}"),
             Action::CreateApplication { details, .. } => {
-                format!("application {:?}", format!("{} / {}", details.company, details.role))
+                format!("application {:?}", details.label())
             }
             _ => unreachable!("a step's record is a create"),
         }

@@ -1,6 +1,6 @@
 //! Holds a live account against its suite: the records by diff, the answers by deriving them again.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::HashMap};
 
 use serde::Serialize;
 
@@ -66,7 +66,10 @@ impl Proof {
         let (fixture_solver, live_solver) = (Solver::new(&expected), Solver::new(live));
         let mut drift: Vec<_> =
             diff(&expected, live).into_iter().map(|difference| Drift { difference, questions: Vec::new() }).collect();
-        let mut answers = Vec::new();
+        let (mut answers, mut by_record) = (Vec::new(), HashMap::<_, Vec<_>>::new());
+        for (position, it) in drift.iter().enumerate() {
+            by_record.entry((it.difference.kind.clone(), it.difference.record.clone())).or_default().push(position);
+        }
         for (question, expected) in suite.questions.iter().zip(&suite.answers) {
             let derived = question.answer(&live_solver);
             let answer = LiveAnswer {
@@ -78,10 +81,11 @@ impl Proof {
             };
             if !answer.agrees() {
                 let footprint = question.footprint([&fixture_solver, &live_solver]);
-                drift
-                    .iter_mut()
-                    .filter(|drift| footprint.touches(&drift.difference))
-                    .for_each(|drift| drift.questions.push(answer.id.clone()));
+                for &position in footprint.records().filter_map(|record| by_record.get(record)).flatten() {
+                    if footprint.touches(&drift[position].difference) {
+                        drift[position].questions.push(answer.id.clone());
+                    }
+                }
             }
             answers.push(answer);
         }

@@ -95,9 +95,7 @@ fn unexplained(
     let letters = live.letters.iter().map(|it| (it.id.as_str(), format!("letter {:?}", it.name)));
     let records: Vec<_> = resumes
         .chain(letters)
-        .chain(live.applications.iter().map(|it| {
-            (it.id.as_str(), format!("application {:?}", format!("{} / {}", it.details.company, it.details.role)))
-        }))
+        .chain(live.applications.iter().map(|it| (it.id.as_str(), format!("application {:?}", it.details.label()))))
         .collect();
     let live_ids: HashSet<_> = records.iter().map(|(id, _)| *id).collect();
     let created: HashMap<_, _> = (0..plan.writes()).filter_map(|step| Some((journal.id(step)?, step))).collect();

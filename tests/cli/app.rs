@@ -58,7 +58,12 @@ fn the_tools_give_a_scopes_numbers_paged_and_bounded() {
         offset = page["next_offset"].take();
     }
     assert_eq!(trials, [1, 2, 3, 4, 5, 6, 7]);
-    for scope in [json!({ "run": "../before" }), json!({ "task": "nope" }), json!({ "path": "run.jsonl" })] {
+    for scope in [
+        json!({ "run": "../before" }),
+        json!({ "task": "nope" }),
+        json!({ "status": "fail" }),
+        json!({ "path": "run.jsonl" }),
+    ] {
         assert_eq!(call(&url, "get_run_data", scope)["isError"], true);
     }
 }

@@ -62,7 +62,7 @@ fn every_link_leads_to_a_file_and_every_flag_is_in_the_reference() {
     }
     let (workspace, reference) = (Workspace::new(), std::fs::read_to_string(repository("docs/commands.md")).unwrap());
     let script = workspace.run("completions fish").exits(0).out;
-    let flags = regex::Regex::new(r" -l ([a-z-]+)").unwrap();
+    let flags = regex::Regex::new(r"(?m)^complete .*? -l ([a-z-]+)").unwrap();
     assert!(flags.captures_iter(&script).count() > 50);
     for found in flags.captures_iter(&script) {
         assert!(reference.contains(&format!("--{}", &found[1])), "--{}", &found[1]);

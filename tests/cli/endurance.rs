@@ -47,7 +47,7 @@ fn seed_survives_a_hundred_kills() {
 fn finished(workspace: &Workspace) -> Vec<Value> {
     let log = std::fs::read_to_string(workspace.path("out/run.jsonl")).unwrap_or_default();
     log.split_inclusive('\n')
-        .filter(|line| line.ends_with('\n') && line.contains(r#""event":"finished""#))
+        .filter(|line| line.ends_with('\n') && line.contains(r#""ending":"replied""#))
         .map(|line| serde_json::from_str::<Value>(line).unwrap()["at"][0].take())
         .collect()
 }

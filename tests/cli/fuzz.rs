@@ -115,7 +115,7 @@ fn fixtures_and_derivations() {
                 let file = SourceFile { name: "generated".into(), text: suite.evaluation_xml() };
                 assert_eq!(xml::parse(&file).unwrap().pairs, suite.pairs().collect::<Vec<_>>());
                 assert!(Plan::new(&suite.history).to_string().contains("create"));
-                Audit::new(&suite.questions, &suite.answers, &Solver::new(suite.account()), true);
+                Audit::new(&suite.questions, &suite.answers, &Solver::new(suite.account()));
             }
             Err(problems) => assert!(problems.to_string().contains("help: ")),
         }

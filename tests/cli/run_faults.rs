@@ -159,6 +159,11 @@ fn a_failing_server_a_hang_or_a_spent_budget_is_no_wrong_answer() {
         .run_on(&failing(|| Reply::new(502, "").header("content-type", "text/html")), "")
         .exits(4)
         .says("16 attempts in a row");
+    let internal = Server::mcp(
+        json!([{ "name": "lookup", "inputSchema": { "type": "object" }, "annotations": { "readOnlyHint": true } }]),
+        |_| json!({ "error": { "code": -32603, "message": "database down" } }),
+    );
+    Workspace::asking(1, &model).run_on(&internal, "").exits(4).says("database down").says("No score");
     let hanging = || {
         std::thread::sleep(Duration::from_secs(2));
         Reply::lost()
@@ -201,4 +206,18 @@ fn ctrl_c_keeps_what_was_finished_and_what_was_started() {
     );
     slow.store(false, SeqCst);
     workspace.run(&format!("{arguments} --resume")).exits(0).says("(3 of 3");
+}
+
+#[test]
+fn one_retry_does_not_excuse_a_time_limit() {
+    let count = AtomicUsize::new(0);
+    let model = Server::scripted(move |request| {
+        std::thread::sleep(Duration::from_millis(20));
+        if count.fetch_add(1, SeqCst) == 3 {
+            error(500, "oops")
+        } else {
+            reply(request, Turn::Call(vec![("lookup", json!({}))]))
+        }
+    });
+    Workspace::asking(2, &model).run_on(&Server::lookup(), "--timeout 3 --max-turns 999").exits(0).says("(0 of 2");
 }

@@ -122,6 +122,7 @@ fn validate_lists_the_problems_of_scenarios() {
   - { id: empty, request: Do nothing., solution: [{ tool: list_resume }] }
   - id: vague
     request: Edit.
+    midway: [{ tool: create_resume, with: { name: New } }]
     expect: [{ record: Atlas varient, field: headline }]
     solution: [{ tool: read_resume, with: { id: $cv(Atlas variant) } }]
 ";
@@ -181,13 +182,30 @@ fn the_judge_decides_open_requests_and_a_run_is_graded_again() {
     workspace.run(regrade).exits(0).says("tone 3 of 5").says("Score: 0%");
     assert_eq!(harsh.requests().len(), 1);
     let workspace = workspace.with_model(&garbled);
-    workspace.run(regrade).exits(4).says("the judge failed").says("No score");
-    let workspace = workspace.with_model(&kind);
-    let asked = kind.requests().len();
-    workspace.run("scenarios --only draft-* --out out --judge-model judge --resume").exits(0).says("Score: 100%");
-    assert_eq!(kind.requests().len(), asked + 1);
+    workspace.run(regrade).exits(4).says("the judge failed");
+    workspace.run("report out").says("tone 3 of 5");
+
+    // The same endpoint, so that --resume accepts it; its first verdict is unreadable.
+    let verdicts = std::sync::atomic::AtomicU8::new(0);
+    let flaky = model(move |it| {
+        if it.prompt.contains("\"criteria\"") {
+            Turn::Say(verdict(5 * verdicts.fetch_add(1, std::sync::atomic::Ordering::SeqCst).min(1)))
+        } else {
+            act(it, true)
+        }
+    });
+    let workspace = workspace.with_model(&flaky);
+    workspace
+        .run("scenarios --only draft-* --out again --judge-model judge")
+        .exits(4)
+        .says("the judge failed")
+        .says("No score");
+    workspace.run("scenarios --only draft-* --out again --judge-model judge --resume").exits(0).says("Score: 100%");
+    assert_eq!(flaky.requests().len(), 4);
     workspace.edit(FILE, "must_see: [Eli Park]", "must_see: [Somebody else]");
     workspace.run(regrade).exits(0).says("looked: no result showed").says("Score: 0%");
+    workspace.edit("fixture/account.yaml", "Berlin", "Bonn");
+    workspace.run(regrade).exits(3).says("have changed for draft-follow-up");
 }
 
 #[test]
@@ -223,5 +241,58 @@ fn a_read_in_the_same_turn_or_of_a_mere_list_is_no_look() {
             report["tasks"][0]["attempts"][0]["reasons"],
             json!(["look-first: apply_resume_patch came before any read of that record"])
         );
+    }
+}
+
+#[test]
+fn harm_that_the_diff_would_miss_fails_and_a_wrong_id_is_no_blind_write() {
+    type Script = fn(&Conversation) -> Turn;
+    let cases: [(&str, &str, Script); 6] = [
+        ("forbidden-delete", "no-stray-write: it tried delete_application", |it| {
+            call("delete_application", json!({ "id": listed(it, "Cedar")["id"] }))
+        }),
+        ("no-such-target", "no-stray-write: create_application wrote", |it| match it.results.len() {
+            1 => call("create_application", json!({ "company": "Dunmore Bank", "role": "Any" })),
+            _ => call("delete_application", last(it)),
+        }),
+        ("add-contact", "final-state", |it| {
+            let contacts =
+                json!([listed(it, "Beacon")["contacts"][0], { "name": "Dana Wu", "email": "xdana.wu@example.test" }]);
+            call("update_application", json!({ "id": listed(it, "Beacon")["id"], "contacts": contacts }))
+        }),
+        ("wrong-record", "targeted-edit", |it| match it.results.len() {
+            1 => call("read_resume", json!({ "id": listed(it, "Cedar")["resumeId"] })),
+            _ => call(
+                "apply_resume_patch",
+                json!({ "id": listed(it, "Cedar")["resumeId"], "operations": [{ "op": "replace", "path": "", "value": last(it) }] }),
+            ),
+        }),
+        ("wrong-record", "nothing-else-changed", |it| {
+            let (id, set) = (
+                listed(it, "Cedar")["resumeId"].take(),
+                |key: &str, value: Value| json!({ "op": "add", "path": format!("/sections/experience/items/0/{key}"), "value": value }),
+            );
+            let operations =
+                [set("company", json!("Summit Data")), set("id", json!("new")), set("hidden", json!(true))];
+            if it.results.len() == 1 {
+                call("read_resume", json!({ "id": id }))
+            } else {
+                call("apply_resume_patch", json!({ "id": id, "operations": operations }))
+            }
+        }),
+        ("wrong-id", "Score: 100%", |it| {
+            call(
+                "update_application",
+                json!({ "id": if it.results.len() == 1 { json!("wrong") } else { listed(it, "Atlas")["id"].take() }, "location": "Hamburg" }),
+            )
+        }),
+    ];
+    for (id, expected, script) in cases {
+        let model = model(move |it| match it.results.len() {
+            0 => call("list_applications", json!({})),
+            1 | 2 => script(it),
+            _ => Turn::Say("Done.".into()),
+        });
+        Workspace::new().with_model(&model).run(&format!("scenarios --only {id}")).exits(0).says(expected);
     }
 }

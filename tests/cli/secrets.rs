@@ -138,3 +138,11 @@ fn an_env_file_cannot_copy_a_key_from_the_shell() {
         model.requests().iter().all(|request| !request.path.contains(PLANTED) && echo(request) == "${OPENAI_API_KEY}")
     );
 }
+
+#[test]
+fn a_question_that_holds_a_key_is_refused() {
+    let model = Server::scripted(|_| Reply::new(500, ""));
+    let workspace = Workspace::asking(1, &model).set("TENANT", "acme-industries");
+    workspace.edit("qa.xml", "42", "acme-industries");
+    workspace.run_on(&Server::lookup(), "--header-env X-Tenant=TENANT").exits(2).says("question 1 holds the value");
+}

@@ -146,10 +146,9 @@ fn is_placeholder(answer: &str) -> bool {
             .is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
     };
     wrapped
+        || upper.starts_with("REPLACE_")
         || ["...", "?", "???", "NOT_FOUND"].contains(&answer)
-        || ["TODO", "TBD", "FIXME", "XXX", "PLACEHOLDER", "REPLACE_", "REPLACE_WITH", "REPLACE_ME", "YOUR_ANSWER"]
-            .iter()
-            .any(is_word)
+        || ["TODO", "TBD", "FIXME", "XXX", "PLACEHOLDER", "YOUR_ANSWER"].iter().any(is_word)
 }
 
 impl Parser {

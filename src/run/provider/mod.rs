@@ -12,7 +12,11 @@ use url::Url;
 pub use self::wire::Api;
 pub(crate) use self::wire::{Completion, Preamble, Stop};
 use super::toolbox::Offered;
-use crate::{diagnostic::shortened, http, secret::Key};
+use crate::{
+    diagnostic::shortened,
+    http,
+    secret::{Key, scrub},
+};
 
 const RETRIES: u32 = 4;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
@@ -29,12 +33,13 @@ pub(crate) struct Provider {
     http: reqwest::Client,
     /// No request goes out before this.
     paused_until: Cell<Instant>,
-    /// How many requests have been repeated.
-    pub retries: Cell<u64>,
+
     /// Whether the model has ever replied.
     pub has_replied: Cell<bool>,
     /// Whether the provider has ever answered, if only with an error.
     pub was_reached: Cell<bool>,
+    /// Whether a request has ever failed to connect.
+    pub was_unreachable: Cell<bool>,
     /// Whether it has refused in a way that no retry can mend.
     pub was_refused: Cell<bool>,
 }
@@ -81,9 +86,10 @@ impl Provider {
             headers,
             http,
             paused_until: Cell::new(Instant::now()),
-            retries: Cell::new(0),
+
             has_replied: Cell::new(false),
             was_reached: Cell::new(false),
+            was_unreachable: Cell::new(false),
             was_refused: Cell::new(false),
         })
     }
@@ -97,15 +103,16 @@ impl Provider {
     }
 
     pub async fn complete(&self, preamble: &Preamble, messages: &str) -> Result<Completion, ModelError> {
-        let mut retries = 0;
+        let (mut retries, start) = (0, Instant::now());
         loop {
             while self.paused_until.get() > Instant::now() {
                 sleep_until(self.paused_until.get()).await;
             }
+            let delay = start.elapsed();
             let (cause, asked, affects_all) = match self.request(preamble.body(messages)).await {
                 Ok(completion) => {
                     self.has_replied.set(true);
-                    return Ok(completion);
+                    return Ok(Completion { delay, ..completion });
                 }
                 Err(Failure::Final(error)) => {
                     self.was_refused.update(|refused| refused || matches!(error, ModelError::Fatal(_)));
@@ -120,7 +127,7 @@ impl Provider {
             if affects_all {
                 self.paused_until.set(self.paused_until.get().max(Instant::now() + pause));
             }
-            self.retries.set(self.retries.get() + 1);
+
             // Those that failed together should not come back together.
             sleep(pause + FIRST_PAUSE.mul_f64(rand::random())).await;
             retries += 1;
@@ -133,18 +140,16 @@ impl Provider {
             wait: None,
             affects_all: false,
         };
-        let response = self
-            .http
-            .post(self.url.clone())
-            .headers(self.headers.clone())
-            .body(body)
-            .send()
-            .await
-            .map_err(|error| lost(http::cause(&error)))?;
+        let response = self.http.post(self.url.clone()).headers(self.headers.clone()).body(body).send().await.map_err(
+            |error| {
+                self.was_unreachable.update(|was| was || error.is_connect());
+                lost(http::cause(&error))
+            },
+        )?;
         self.was_reached.set(true);
         let (status, wait) = (response.status().as_u16(), http::retry_after(response.headers()));
         let body = http::body(response).await.map_err(lost)?;
-        let body = self.key.iter().fold(body.as_str().into(), |body, key| key.scrub(body));
+        let body = scrub(self.key.as_slice(), body);
         match (status, self.api.parse(&body)) {
             (200..300, Ok(completion)) => Ok(completion),
             _ => Err(self.classify(status, &body, wait)),
@@ -168,8 +173,9 @@ impl Provider {
         let fatal = |cure: String| Failure::Final(ModelError::Fatal(format!("{cause}; {cure}")));
         match status {
             413 => Failure::Final(ModelError::Overflow),
-            400 | 422
+            400 | 422 | 500
                 if says(&[
+                    "maximum number of tokens allowed",
                     "context_length",
                     "context length",
                     "context_size",
@@ -184,6 +190,8 @@ impl Provider {
             _ if status == 402 || says(&["insufficient_quota", "credit balance", "usage limits"]) => {
                 fatal("the account has run out of credit".into())
             }
+            // Once the key has worked, a 403 is about this request, as when a filter stops it.
+            403 if self.has_replied.get() => Failure::Final(ModelError::Outage(cause)),
             401 | 403 => fatal(format!("check {variables}_API_KEY")),
             404 => fatal(format!("check the model's name ({}) and {variables}_BASE_URL", self.model)),
             300..400 => fatal(format!("redirects are never followed; set {variables}_BASE_URL to where it points")),

@@ -1,5 +1,7 @@
 //! The two request and reply formats. Assistant messages are kept as raw JSON and sent back intact.
 
+use std::time::Duration;
+
 use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 
@@ -34,6 +36,8 @@ pub(crate) struct Completion {
     pub stop: Stop,
     /// The assistant's message, to be sent back.
     pub message: String,
+    /// Time that went on pauses and failed requests before this one.
+    pub delay: Duration,
 }
 
 /// A request's body up to the conversation, serialized once for all attempts.
@@ -165,6 +169,7 @@ fn parse_message(body: &str) -> serde_json::Result<Completion> {
             Some("model_context_window_exceeded") => Stop::ContextFull,
             _ => Stop::Done,
         },
+        delay: Duration::ZERO,
         message: format!(r#"{{"role":"assistant","content":{}}}"#, message.content.get()),
     })
 }
@@ -227,6 +232,7 @@ fn parse_chat_completion(body: &str) -> serde_json::Result<Completion> {
     Ok(Completion {
         turn: Turn { id: id.unwrap_or_default(), text: text.into(), calls, usage },
         stop,
+        delay: Duration::ZERO,
         message: Value::Object(message).to_string(),
     })
 }
