@@ -115,6 +115,8 @@ fn unusable_files_name_the_cause() {
         (b"format: 1\nperson:\n\tname: A".to_vec(), 1, "account.yaml:3"),
         (b"format: 1\n---\nformat: 1".to_vec(), 1, "a second YAML document"),
         (format!("{}{}", "[".repeat(100), "]".repeat(100)).into_bytes(), 1, "more than 64 levels"),
+        (format!("resumes:\n{}", "- a\n".repeat(200_001)).into_bytes(), 1, "more than 200000 items"),
+        (format!("resumes:\n{}", "- a\n".repeat(5_000)).into_bytes(), 1, "after 1000 problems"),
         (bomb.into_bytes(), 1, "aliases expand to more than 32 MiB"),
     ] {
         let workspace = Workspace::initialised();
