@@ -52,7 +52,7 @@ impl Dice {
     /// A name one vowel away.
     pub fn near_name(&mut self, company: &str) -> String {
         let first_word = company.split(' ').next().unwrap_or_default();
-        let vowels: Vec<_> = first_word.match_indices(['a', 'e', 'i', 'o', 'u']).map(|(at, _)| at).collect();
+        let vowels: Vec<_> = first_word.match_indices(['a', 'e', 'i', 'o', 'u', 'y']).map(|(at, _)| at).collect();
         let at = *self.pick(&vowels);
         format!("{}{}{}", &company[..at], self.pick(&["a", "e", "i", "o", "y"]), &company[at + 1..])
     }
@@ -72,4 +72,17 @@ pub(super) fn handle(name: &str, separator: &str) -> String {
     let words =
         name.split(' ').map(|word| word.nfd().filter(char::is_ascii_alphanumeric).collect::<String>().to_lowercase());
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(separator)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_near_name_can_have_near_names_of_its_own() {
+        let (mut dice, mut name) = (super::Dice::new(1), "Grünwell Labs".to_owned());
+        for _ in 0..100 {
+            let next = dice.near_name(&name);
+            assert!(strsim::levenshtein(&name, &next) <= 1 && next.ends_with(" Labs"));
+            name = next;
+        }
+    }
 }
