@@ -1,6 +1,8 @@
 //! Times whole processes, and prints Markdown.
 
 use std::{
+    fs::File,
+    io::{BufRead, BufReader},
     path::{Path, PathBuf},
     process::{Command, Stdio},
     time::Instant,
@@ -43,7 +45,7 @@ impl Bench {
     /// One run, which must succeed and print `proof`: a fast failure is no result.
     pub fn once(&self, program: impl AsRef<Path>, arguments: &str, proof: &str) -> Option<Sample> {
         let path = self.directory.join("output.txt");
-        let output = std::fs::File::create(&path).unwrap();
+        let output = File::create(&path).unwrap();
         let (start, mut command) = (Instant::now(), self.command(program, arguments));
         let used = command.stdout(output.try_clone().unwrap()).stderr(output).spawn().unwrap().wait4().unwrap();
         let sample = Sample {
@@ -51,9 +53,10 @@ impl Bench {
             cpu: (used.rusage.utime + used.rusage.stime).as_secs_f64(),
             mib: used.rusage.maxrss as f64 / 1_048_576.0,
         };
-        let printed = std::fs::read_to_string(path).unwrap();
-        if !used.status.success() || !printed.contains(proof) {
-            eprintln!("{arguments}: {}\n{}", used.status, printed.lines().rev().take(8).collect::<Vec<_>>().join("\n"));
+        // A line at a time: a child's peak memory is never reported as less than this process's own.
+        let printed = || BufReader::new(File::open(&path).unwrap()).lines().map(Result::unwrap);
+        if !used.status.success() || !(proof.is_empty() || printed().any(|line| line.contains(proof))) {
+            eprintln!("{arguments}: {}\n{}", used.status, printed().take(20).collect::<Vec<_>>().join("\n"));
             return None;
         }
         Some(sample)
@@ -105,8 +108,7 @@ pub struct Served {
 impl Served {
     pub fn start(bench: &Bench, arguments: &str) -> Self {
         let mut child = bench.command(BINARY, arguments).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        let address =
-            std::io::BufRead::lines(std::io::BufReader::new(child.stdout.take().unwrap())).next().unwrap().unwrap();
+        let address = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         Self { child, address }
     }
 }
