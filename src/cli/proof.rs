@@ -27,7 +27,7 @@ pub(super) fn answers(proof: &Proof) -> String {
 
 pub(super) fn verdict(proof: &Proof, route: &str) -> String {
     let agreeing = proof.answers.iter().filter(|answer| answer.agrees()).count();
-    let answers = format!("{agreeing} of {} agree", counted(proof.answers.len(), "answer"));
+    let answers = format!("{agreeing} of {} answers agree", proof.answers.len());
     let mut text: String = proof.remarks.iter().map(|remark| format!("warning: {remark}\n")).collect();
     if proof.holds() {
         return text + &format!("✓ {route}: every record matches the fixture, and {answers}.\n");
