@@ -3,8 +3,8 @@
 use std::{borrow::Cow, fmt, str::FromStr};
 
 use chrono::{
-    DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, SubsecRound, TimeDelta,
-    Timelike, Utc,
+    DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat,
+    SubsecRound, TimeDelta, Timelike, Utc,
 };
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
@@ -41,7 +41,8 @@ impl Day {
     /// The moment at which a clock `offset_minutes` east of UTC shows `minute_of_day` on this day.
     pub(crate) fn at(self, minute_of_day: i64, offset_minutes: i32) -> Moment {
         let offset = FixedOffset::east_opt(offset_minutes * 60).expect("offsets are under a day");
-        let utc = self.0.and_time(NaiveTime::MIN) + TimeDelta::minutes(minute_of_day - i64::from(offset_minutes));
+        let utc = self.0.and_time(NaiveTime::MIN)
+            + TimeDelta::minutes(minute_of_day - i64::from(offset_minutes));
         Moment(utc.and_utc().with_timezone(&offset))
     }
 }
@@ -62,8 +63,15 @@ impl FromStr for Day {
             ));
         };
         // Only day/month/year and month/day/year can both match.
-        match text.contains('/').then(|| readings.find(|other| *other != day)).flatten() {
-            Some(other) => Err(Complaint::new(format!("`{text}` could be {day} or {other}"), "write it as YYYY-MM-DD")),
+        match text
+            .contains('/')
+            .then(|| readings.find(|other| *other != day))
+            .flatten()
+        {
+            Some(other) => Err(Complaint::new(
+                format!("`{text}` could be {day} or {other}"),
+                "write it as YYYY-MM-DD",
+            )),
             None => Ok(Self(day)),
         }
     }
@@ -96,7 +104,12 @@ impl Moment {
 
     /// The same UTC time of day on another day.
     pub(crate) fn moved_to(self, day: Day) -> Self {
-        Self(day.0.and_time(self.0.naive_utc().time()).and_utc().fixed_offset())
+        Self(
+            day.0
+                .and_time(self.0.naive_utc().time())
+                .and_utc()
+                .fixed_offset(),
+        )
     }
 
     /// The local clock's reading, by a `strftime` pattern.
@@ -112,7 +125,11 @@ impl FromStr for Moment {
         let text = text.trim();
         let relaxed = || {
             text.to_uppercase()
-                .replacen('T', " ", usize::from(text.contains(['T', 't']) && !text.contains(' ')))
+                .replacen(
+                    'T',
+                    " ",
+                    usize::from(text.contains(['T', 't']) && !text.contains(' ')),
+                )
                 .replace(" UTC", "Z")
         };
         let parsed = DateTime::parse_from_rfc3339(text)
@@ -134,9 +151,10 @@ impl FromStr for Moment {
                 format!("`{text}` has no UTC offset, so it is a different instant on each machine"),
                 "give the time and end it with Z or an offset, as in 2024-09-10T09:00:00-04:00",
             )),
-            _ => {
-                Err(Complaint::new(format!("`{text}` is not a real time"), "write it as in 2024-09-10T09:00:00-04:00"))
-            }
+            _ => Err(Complaint::new(
+                format!("`{text}` is not a real time"),
+                "write it as in 2024-09-10T09:00:00-04:00",
+            )),
         }
     }
 }
@@ -192,12 +210,28 @@ mod tests {
 
     #[test]
     fn unambiguous_spellings_of_a_day_agree() {
-        for text in
-            ["2024-09-13", "2024/9/13", "13 Sep 2024", "September 13, 2024", "13/09/2024", "09/13/2024", "13.09.2024"]
-        {
-            assert_eq!(text.parse::<Day>().unwrap().to_string(), "2024-09-13", "{text}");
+        for text in [
+            "2024-09-13",
+            "2024/9/13",
+            "13 Sep 2024",
+            "September 13, 2024",
+            "13/09/2024",
+            "09/13/2024",
+            "13.09.2024",
+        ] {
+            assert_eq!(
+                text.parse::<Day>().unwrap().to_string(),
+                "2024-09-13",
+                "{text}"
+            );
         }
-        assert!("01/02/2024".parse::<Day>().unwrap_err().message.contains("2024-02-01 or 2024-01-02"));
+        assert!(
+            "01/02/2024"
+                .parse::<Day>()
+                .unwrap_err()
+                .message
+                .contains("2024-02-01 or 2024-01-02")
+        );
         for text in ["2023-02-29", "13/09/24", "soon"] {
             assert!(text.parse::<Day>().is_err(), "{text}");
         }
@@ -212,10 +246,20 @@ mod tests {
             "2024-09-10 13:00:00 UTC",
             "2024-09-10T15:00:00+0200",
         ] {
-            assert_eq!(text.parse::<Moment>().unwrap().utc(), "2024-09-10T13:00:00.000Z", "{text}");
+            assert_eq!(
+                text.parse::<Moment>().unwrap().utc(),
+                "2024-09-10T13:00:00.000Z",
+                "{text}"
+            );
         }
         for text in ["2024-09-10T09:00:00", "2024-09-10 09:00", "2024-09-10"] {
-            assert!(text.parse::<Moment>().unwrap_err().message.contains("no UTC offset"), "{text}");
+            assert!(
+                text.parse::<Moment>()
+                    .unwrap_err()
+                    .message
+                    .contains("no UTC offset"),
+                "{text}"
+            );
         }
     }
 }

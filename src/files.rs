@@ -17,7 +17,11 @@ pub struct FileError {
 
 impl FileError {
     pub(crate) fn on(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |source| Self { action, path: path.to_owned(), source }
+        move |source| Self {
+            action,
+            path: path.to_owned(),
+            source,
+        }
     }
 
     /// Why the system refused.
@@ -31,7 +35,9 @@ pub(crate) fn read_bytes(path: &Path, most_mib: u64) -> Result<Vec<u8>, FileErro
         let (file, most) = (File::open(path)?, most_mib << 20);
         let mut bytes = Vec::new();
         // A pipe or a device has no length to check beforehand.
-        if file.metadata()?.len() > most || file.take(most + 1).read_to_end(&mut bytes)? as u64 > most {
+        if file.metadata()?.len() > most
+            || file.take(most + 1).read_to_end(&mut bytes)? as u64 > most
+        {
             return Err(io::Error::other(format!(
                 "it is over the limit of {most_mib} MiB; split it or name another file"
             )));
@@ -46,11 +52,23 @@ pub(crate) fn read_text(path: &Path, most_mib: u64) -> Result<String, FileError>
     decode(path, &read_bytes(path, most_mib)?, encoding_rs::UTF_8)
 }
 
-pub(crate) fn decode(path: &Path, bytes: &[u8], encoding: &'static encoding_rs::Encoding) -> Result<String, FileError> {
+pub(crate) fn decode(
+    path: &Path,
+    bytes: &[u8],
+    encoding: &'static encoding_rs::Encoding,
+) -> Result<String, FileError> {
     let (text, encoding, malformed) = encoding.decode(bytes);
     if malformed {
-        let line = text.split('\u{FFFD}').next().unwrap_or_default().split('\n').count();
-        let cause = format!("line {line} is not valid {}; save the file as UTF-8", encoding.name());
+        let line = text
+            .split('\u{FFFD}')
+            .next()
+            .unwrap_or_default()
+            .split('\n')
+            .count();
+        let cause = format!(
+            "line {line} is not valid {}; save the file as UTF-8",
+            encoding.name()
+        );
         return Err(FileError::on("read", path)(io::Error::other(cause)));
     }
     Ok(text.into_owned())
@@ -64,7 +82,11 @@ pub(crate) enum Existing {
 }
 
 /// Writes beside the target and renames, so that no reader sees half a file.
-pub(crate) fn write_atomically(path: &Path, text: &str, existing: Existing) -> Result<(), FileError> {
+pub(crate) fn write_atomically(
+    path: &Path,
+    text: &str,
+    existing: Existing,
+) -> Result<(), FileError> {
     let write = || {
         let old = fs::metadata(path).ok();
         if old.as_ref().is_some_and(|old| !old.is_file()) {
@@ -74,7 +96,8 @@ pub(crate) fn write_atomically(path: &Path, text: &str, existing: Existing) -> R
         let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
         let folder = target.parent().unwrap_or(&target);
         fs::create_dir_all(folder)?;
-        let mut draft = tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft))?;
+        let mut draft =
+            tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft))?;
         draft.as_file_mut().write_all(text.as_bytes())?;
         if let Some(old) = old {
             draft.as_file().set_permissions(old.permissions())?;

@@ -23,8 +23,11 @@ pub(crate) fn is_loopback(url: &Url) -> bool {
 /// A client for `url`'s origin. A redirect would carry its key elsewhere, and so would a proxy
 /// that can read the request; only HTTPS to another machine is tunnelled through one.
 pub(crate) fn client_for(url: &Url) -> reqwest::Result<Client> {
-    let loopback =
-        [IpAddr::from(Ipv4Addr::LOCALHOST), Ipv6Addr::LOCALHOST.into()].map(|address| SocketAddr::new(address, 0));
+    let loopback = [
+        IpAddr::from(Ipv4Addr::LOCALHOST),
+        Ipv6Addr::LOCALHOST.into(),
+    ]
+    .map(|address| SocketAddr::new(address, 0));
     let builder = Client::builder()
         .user_agent(concat!("resume-eval/", env!("CARGO_PKG_VERSION")))
         .redirect(Policy::none())
@@ -47,7 +50,10 @@ pub(crate) async fn body(mut response: Response) -> Result<String, String> {
     let mut bytes = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(|error| cause(&error))? {
         if bytes.len() + chunk.len() > LARGEST_REPLY {
-            return Err(format!("the reply is over the limit of {} MiB", LARGEST_REPLY >> 20));
+            return Err(format!(
+                "the reply is over the limit of {} MiB",
+                LARGEST_REPLY >> 20
+            ));
         }
         bytes.extend_from_slice(&chunk);
     }
@@ -56,7 +62,10 @@ pub(crate) async fn body(mut response: Response) -> Result<String, String> {
 
 /// The innermost error, which is the one that says what happened.
 pub(crate) fn cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+    std::iter::successors(Some(error), |error| error.source())
+        .last()
+        .unwrap_or(error)
+        .to_string()
 }
 
 pub(crate) fn retry_after(headers: &HeaderMap) -> Option<Duration> {

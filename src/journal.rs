@@ -32,7 +32,8 @@ impl Appender {
         path: &Path,
         visit: impl FnMut(T) -> Result<(), String>,
     ) -> Result<Self, FileError> {
-        let mut appender = Self::open(path, &mut OpenOptions::new()).map_err(FileError::on("open", path))?;
+        let mut appender =
+            Self::open(path, &mut OpenOptions::new()).map_err(FileError::on("open", path))?;
         appender.length = read_from(&appender.file, visit).map_err(FileError::on("read", path))?;
         Ok(appender)
     }
@@ -40,11 +41,16 @@ impl Appender {
     fn open(path: &Path, options: &mut OpenOptions) -> io::Result<Self> {
         let file = options.read(true).write(true).open(path)?;
         match file.try_lock() {
-            Err(TryLockError::WouldBlock) => {
-                Err(io::Error::other("another resume-eval is writing it; wait for that one to end"))
-            }
+            Err(TryLockError::WouldBlock) => Err(io::Error::other(
+                "another resume-eval is writing it; wait for that one to end",
+            )),
             // Some file systems have no locks.
-            _ => Ok(Self { file, path: path.to_owned(), length: 0, torn: true }),
+            _ => Ok(Self {
+                file,
+                path: path.to_owned(),
+                length: 0,
+                torn: true,
+            }),
         }
     }
 
@@ -74,18 +80,31 @@ pub(crate) fn read<T: DeserializeOwned>(
     path: &Path,
     visit: impl FnMut(T) -> Result<(), String>,
 ) -> Result<(), FileError> {
-    File::open(path).and_then(|file| read_from(&file, visit)).map(drop).map_err(FileError::on("read", path))
+    File::open(path)
+        .and_then(|file| read_from(&file, visit))
+        .map(drop)
+        .map_err(FileError::on("read", path))
 }
 
 /// Returns the length up to the last whole line.
-fn read_from<T: DeserializeOwned>(file: &File, mut visit: impl FnMut(T) -> Result<(), String>) -> io::Result<u64> {
-    let (mut reader, mut line, mut length) = (BufReader::with_capacity(1 << 16, file), Vec::new(), 0);
+fn read_from<T: DeserializeOwned>(
+    file: &File,
+    mut visit: impl FnMut(T) -> Result<(), String>,
+) -> io::Result<u64> {
+    let (mut reader, mut line, mut length) =
+        (BufReader::with_capacity(1 << 16, file), Vec::new(), 0);
     for number in 1.. {
         line.clear();
-        let read = reader.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line)? as u64;
+        let read = reader
+            .by_ref()
+            .take(LONGEST_LINE)
+            .read_until(b'\n', &mut line)? as u64;
         let damaged = |cause: String| io::Error::other(format!("line {number}: {cause}"));
         if read == LONGEST_LINE {
-            return Err(damaged(format!("it is over the limit of {} MiB", LONGEST_LINE >> 20)));
+            return Err(damaged(format!(
+                "it is over the limit of {} MiB",
+                LONGEST_LINE >> 20
+            )));
         }
         // Only a line of ours that was cut short may be dropped, never another file's last line.
         let start = br#"{"event":""#;
@@ -94,7 +113,9 @@ fn read_from<T: DeserializeOwned>(file: &File, mut visit: impl FnMut(T) -> Resul
         }
         if !line.trim_ascii().is_empty() {
             let entry = serde_json::from_slice(&line).map_err(|error| {
-                damaged(format!("resume-eval did not write this ({error}); restore the file, or name another"))
+                damaged(format!(
+                    "resume-eval did not write this ({error}); restore the file, or name another"
+                ))
             })?;
             visit(entry).map_err(damaged)?;
         }

@@ -11,9 +11,15 @@ use self::measure::{Bench, Sample, Served, heading, median, peer, ratio, row};
 const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 
 fn main() {
-    let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let wanted: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|argument| !argument.starts_with('-'))
+        .collect();
     let scratch = tempfile::tempdir().unwrap();
-    let bench = Bench { directory: scratch.path().to_owned(), variables: Vec::new() };
+    let bench = Bench {
+        directory: scratch.path().to_owned(),
+        variables: Vec::new(),
+    };
     let sections = [
         ("built-in", built_in as fn(&Bench)),
         ("latency", latency),
@@ -23,7 +29,10 @@ fn main() {
         ("reports", reports),
         ("live", live),
     ];
-    for (_, section) in sections.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|it| it == name)) {
+    for (_, section) in sections
+        .iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|it| it == name))
+    {
         section(&bench);
     }
 }
@@ -36,15 +45,23 @@ fn fresh() -> String {
 
 fn against(bench: &Bench, origin: &str, key: &str) -> Bench {
     bench.with(
-        [("MCP_EVALUATION_APP_URL", origin), ("MCP_EVALUATION_API_KEY", key), ("MCP_EVALUATION_READ_API_KEY", key)]
-            .map(|(name, value)| (name, value.to_owned())),
+        [
+            ("MCP_EVALUATION_APP_URL", origin),
+            ("MCP_EVALUATION_API_KEY", key),
+            ("MCP_EVALUATION_READ_API_KEY", key),
+        ]
+        .map(|(name, value)| (name, value.to_owned())),
     )
 }
 
 /// The mock as both model and server, for us and for the peers.
 fn mocked(bench: &Bench, latency_ms: u64, tools: usize) -> Bench {
     let runtime = Box::leak(Box::new(
-        tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap(),
+        tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(1)
+            .enable_all()
+            .build()
+            .unwrap(),
     ));
     let origin = mock::start(runtime, Duration::from_millis(latency_ms), tools);
     let addresses = [
@@ -52,8 +69,12 @@ fn mocked(bench: &Bench, latency_ms: u64, tools: usize) -> Bench {
         ("OPENAI_BASE_URL", format!("{origin}/v1")),
         ("MOCK_BASE_URL", format!("{origin}/v1")),
     ];
-    let words = [("ANTHROPIC_API_KEY", "none"), ("MOCK_API_KEY", "none"), ("MCP_EVALUATION_MODEL", "scripted")]
-        .map(|(name, value)| (name, value.to_owned()));
+    let words = [
+        ("ANTHROPIC_API_KEY", "none"),
+        ("MOCK_API_KEY", "none"),
+        ("MCP_EVALUATION_MODEL", "scripted"),
+    ]
+    .map(|(name, value)| (name, value.to_owned()));
     against(bench, &origin, "none").with(addresses).with(words)
 }
 
@@ -65,7 +86,12 @@ fn questions(bench: &Bench, count: usize) -> String {
 
 fn run_ours(bench: &Bench, count: usize, flags: &str) -> Sample {
     let file = questions(bench, count);
-    median(|| bench.ours(&format!("run {file} --out {} {flags}", fresh()), "Score: 100%"))
+    median(|| {
+        bench.ours(
+            &format!("run {file} --out {} {flags}", fresh()),
+            "Score: 100%",
+        )
+    })
 }
 
 fn built_in(bench: &Bench) {
@@ -75,11 +101,17 @@ fn built_in(bench: &Bench) {
         std::fs::write(bench.directory.join("empty.ts"), "").unwrap();
         ratio(
             "tsx over `validate`",
-            row("tsx, an empty script", median(|| bench.once(&tsx, "empty.ts", "").unwrap())),
+            row(
+                "tsx, an empty script",
+                median(|| bench.once(&tsx, "empty.ts", "").unwrap()),
+            ),
             validate,
         );
     }
-    row("`init`", median(|| bench.ours(&format!("init {}", fresh()), "Copied")));
+    row(
+        "`init`",
+        median(|| bench.ours(&format!("init {}", fresh()), "Copied")),
+    );
     for command in [
         "generate -o -",
         "audit",
@@ -89,14 +121,29 @@ fn built_in(bench: &Bench) {
         "doctor --sandbox",
         "scenarios --check",
     ] {
-        row(&format!("`{command}`"), median(|| bench.ours(command, "Suite")));
+        row(
+            &format!("`{command}`"),
+            median(|| bench.ours(command, "Suite")),
+        );
     }
     let bench = mocked(bench, 0, 1);
     let sample = row(
         "`scenarios --trials 20`: 460 attempts of one call",
-        median(|| bench.ours(&format!("scenarios --trials 20 --out {}", fresh()), "of 460")),
+        median(|| {
+            bench.ours(
+                &format!("scenarios --trials 20 --out {}", fresh()),
+                "of 460",
+            )
+        }),
     );
-    row("the same, for one attempt", Sample { wall: sample.wall / 460.0, cpu: sample.cpu / 460.0, ..sample });
+    row(
+        "the same, for one attempt",
+        Sample {
+            wall: sample.wall / 460.0,
+            cpu: sample.cpu / 460.0,
+            ..sample
+        },
+    );
 }
 
 fn latency(bench: &Bench) {
@@ -104,8 +151,10 @@ fn latency(bench: &Bench) {
     for (command, state) in [("seed --seed", "--empty"), ("verify", "")] {
         let [overlapped, serial] = ["", " --concurrency 1"].map(|flag| {
             let sample = median(|| {
-                let sandbox = Served::start(bench, &format!("sandbox --port 0 --latency 30 {state}"));
-                against(bench, &sandbox.address, "sandbox-write").ours(&format!("{command}{flag}"), "10 of 10")
+                let sandbox =
+                    Served::start(bench, &format!("sandbox --port 0 --latency 30 {state}"));
+                against(bench, &sandbox.address, "sandbox-write")
+                    .ours(&format!("{command}{flag}"), "10 of 10")
             });
             row(&format!("`{command}{flag}`"), sample)
         });
@@ -115,15 +164,30 @@ fn latency(bench: &Bench) {
 
 fn scale(bench: &Bench) {
     for applications in [1_000, 10_000, 100_000] {
-        heading(&format!("{applications} applications and 1000 questions, from a new seed"));
+        heading(&format!(
+            "{applications} applications and 1000 questions, from a new seed"
+        ));
         let mut suite = String::new();
         let synthesize = || {
             suite = fresh();
-            bench.ours(&format!("synthesize {suite} --applications {applications} --questions 1000"), "Wrote")
+            bench.ours(
+                &format!("synthesize {suite} --applications {applications} --questions 1000"),
+                "Wrote",
+            )
         };
         row("`synthesize`", median(synthesize));
-        for command in ["validate", "generate", "audit --strict", "seed", "seed --seed --sandbox", "verify --sandbox"] {
-            row(&format!("`{command}`"), median(|| bench.ours(&format!("{command} --suite {suite}"), "Suite")));
+        for command in [
+            "validate",
+            "generate",
+            "audit --strict",
+            "seed",
+            "seed --seed --sandbox",
+            "verify --sandbox",
+        ] {
+            row(
+                &format!("`{command}`"),
+                median(|| bench.ours(&format!("{command} --suite {suite}"), "Suite")),
+            );
         }
     }
 }
@@ -134,22 +198,41 @@ fn run(bench: &Bench) {
     for count in [100, 1_000, 10_000] {
         row(&format!("{count} questions"), run_ours(&bench, count, ""));
     }
-    row("1000 questions, `--provider openai`", run_ours(&bench, 1_000, "--provider openai"));
+    row(
+        "1000 questions, `--provider openai`",
+        run_ours(&bench, 1_000, "--provider openai"),
+    );
 }
 
 fn peers(bench: &Bench) {
-    let (python, inspect) = (peer("MCP_BUILDER_SKILL").and(peer("RESUME_EVAL_PYTHON")), peer("RESUME_EVAL_INSPECT"));
+    let (python, inspect) = (
+        peer("MCP_BUILDER_SKILL").and(peer("RESUME_EVAL_PYTHON")),
+        peer("RESUME_EVAL_INSPECT"),
+    );
     let evaluation_py = |bench: &Bench, count: usize| {
-        let arguments = format!("{REPOSITORY}/contrib/mcp_builder.py {}", questions(bench, count));
-        Some(row("`evaluation.py`", bench.once(python.as_ref()?, &arguments, &format!("{count}/{count}"))?))
+        let arguments = format!(
+            "{REPOSITORY}/contrib/mcp_builder.py {}",
+            questions(bench, count)
+        );
+        Some(row(
+            "`evaluation.py`",
+            bench.once(python.as_ref()?, &arguments, &format!("{count}/{count}"))?,
+        ))
     };
     let inspect_ai = |bench: &Bench, count: usize, flags: &str| {
-        std::fs::write(bench.directory.join("task.py"), include_str!("inspect_task.py")).unwrap();
+        std::fs::write(
+            bench.directory.join("task.py"),
+            include_str!("inspect_task.py"),
+        )
+        .unwrap();
         let arguments = format!(
             "eval task.py -T file={} --model openai-api/mock/scripted --display plain {flags}",
             questions(bench, count)
         );
-        Some(row(format!("Inspect AI {flags}").trim(), bench.once(inspect.as_ref()?, &arguments, "1.000")?))
+        Some(row(
+            format!("Inspect AI {flags}").trim(),
+            bench.once(inspect.as_ref()?, &arguments, "1.000")?,
+        ))
     };
     let beside = |ours: Sample, peers: [(&str, Option<Sample>); 2]| {
         peers
@@ -162,24 +245,48 @@ fn peers(bench: &Bench) {
     let slow = mocked(bench, 200, 1);
     beside(
         row("`run`", run_ours(&slow, 100, "")),
-        [("evaluation.py", evaluation_py(&slow, 100)), ("Inspect", inspect_ai(&slow, 100, ""))],
+        [
+            ("evaluation.py", evaluation_py(&slow, 100)),
+            ("Inspect", inspect_ai(&slow, 100, "")),
+        ],
     );
-    let ours = row("`run --concurrency 100`", run_ours(&slow, 100, "--concurrency 100"));
-    beside(ours, [("", None), ("Inspect's best", inspect_ai(&slow, 100, "--max-connections 100 --no-log-realtime"))]);
+    let ours = row(
+        "`run --concurrency 100`",
+        run_ours(&slow, 100, "--concurrency 100"),
+    );
+    beside(
+        ours,
+        [
+            ("", None),
+            (
+                "Inspect's best",
+                inspect_ai(&slow, 100, "--max-connections 100 --no-log-realtime"),
+            ),
+        ],
+    );
 
     heading("1000 questions, no latency");
     let quick = mocked(bench, 0, 1);
-    beside(row("`run`", run_ours(&quick, 1_000, "")), [("evaluation.py", evaluation_py(&quick, 1_000)), ("", None)]);
+    beside(
+        row("`run`", run_ours(&quick, 1_000, "")),
+        [("evaluation.py", evaluation_py(&quick, 1_000)), ("", None)],
+    );
 
     // Inspect times out on its own connections with more questions than this.
     heading("10 questions, 119 tools, no latency");
     let large = mocked(bench, 0, 119);
     beside(
         row("`run`", run_ours(&large, 10, "")),
-        [("evaluation.py", evaluation_py(&large, 10)), ("Inspect", inspect_ai(&large, 10, ""))],
+        [
+            ("evaluation.py", evaluation_py(&large, 10)),
+            ("Inspect", inspect_ai(&large, 10, "")),
+        ],
     );
     heading("100 questions, 119 tools, no latency");
-    beside(row("`run`", run_ours(&large, 100, "")), [("evaluation.py", evaluation_py(&large, 100)), ("", None)]);
+    beside(
+        row("`run`", run_ours(&large, 100, "")),
+        [("evaluation.py", evaluation_py(&large, 100)), ("", None)],
+    );
 }
 
 fn reports(bench: &Bench) {
@@ -187,20 +294,32 @@ fn reports(bench: &Bench) {
     for count in [500, 5_000] {
         heading(&format!("A run of {count} attempts"));
         let run = fresh();
-        bench.ours(&format!("run {} --out {run}", questions(&bench, count)), "Score: 100%");
+        bench.ours(
+            &format!("run {} --out {run}", questions(&bench, count)),
+            "Score: 100%",
+        );
         for format in ["txt", "md", "xml", "json", "html"] {
             row(
                 &format!("`report -o report.{format}`"),
                 median(|| bench.ours(&format!("report {run} -o report.{format}"), "Wrote")),
             );
         }
-        row("`compare`", median(|| bench.ours(&format!("compare {run} {run}"), "within noise")));
+        row(
+            "`compare`",
+            median(|| bench.ours(&format!("compare {run} {run}"), "within noise")),
+        );
         if peer("RESUME_EVAL_NODE_MODULES").is_some() {
-            let bench = bench.with([("RESUME_EVAL_APP_TOKEN", "token-for-the-benchmark".to_owned())]);
+            let bench = bench.with([(
+                "RESUME_EVAL_APP_TOKEN",
+                "token-for-the-benchmark".to_owned(),
+            )]);
             let app = Served::start(&bench, &format!("app {run} --port 0"));
             assert!(
                 bench
-                    .command("node", &format!("{REPOSITORY}/benches/speed/browser.mjs {}", app.address))
+                    .command(
+                        "node",
+                        &format!("{REPOSITORY}/benches/speed/browser.mjs {}", app.address)
+                    )
                     .status()
                     .unwrap()
                     .success()
@@ -211,8 +330,13 @@ fn reports(bench: &Bench) {
 
 /// Seeding needs an empty account, so each measurement uses up one key.
 fn live(bench: &Bench) {
-    let (Ok(origin), Ok(keys)) = (std::env::var("RESUME_EVAL_LIVE_URL"), std::env::var("RESUME_EVAL_LIVE_KEYS")) else {
-        return eprintln!("RESUME_EVAL_LIVE_URL and RESUME_EVAL_LIVE_KEYS are not set, so no real server is measured");
+    let (Ok(origin), Ok(keys)) = (
+        std::env::var("RESUME_EVAL_LIVE_URL"),
+        std::env::var("RESUME_EVAL_LIVE_KEYS"),
+    ) else {
+        return eprintln!(
+            "RESUME_EVAL_LIVE_URL and RESUME_EVAL_LIVE_KEYS are not set, so no real server is measured"
+        );
     };
     heading("A real server, 150 applications");
     bench.ours("synthesize live --applications 150 --server 5.2", "Wrote");
@@ -220,10 +344,20 @@ fn live(bench: &Bench) {
         let seed = |key, flag| {
             row(
                 &format!("`seed --seed{flag}`"),
-                against(bench, &origin, key).ours(&format!("seed --seed --suite live{flag}"), "every record matches"),
+                against(bench, &origin, key).ours(
+                    &format!("seed --seed --suite live{flag}"),
+                    "every record matches",
+                ),
             )
         };
-        ratio("one at a time over the default", seed(pair[0], " --concurrency 1"), seed(pair[1], ""));
-        row("`verify`", against(bench, &origin, pair[1]).ours("verify --suite live", "✓ MCP"));
+        ratio(
+            "one at a time over the default",
+            seed(pair[0], " --concurrency 1"),
+            seed(pair[1], ""),
+        );
+        row(
+            "`verify`",
+            against(bench, &origin, pair[1]).ours("verify --suite live", "✓ MCP"),
+        );
     }
 }

@@ -28,17 +28,25 @@ pub struct Bench {
 
 impl Bench {
     pub fn with(&self, variables: impl IntoIterator<Item = (&'static str, String)>) -> Self {
-        Self { directory: self.directory.clone(), variables: self.variables.iter().cloned().chain(variables).collect() }
+        Self {
+            directory: self.directory.clone(),
+            variables: self.variables.iter().cloned().chain(variables).collect(),
+        }
     }
 
     pub fn command(&self, program: impl AsRef<Path>, arguments: &str) -> Command {
         let mut command = Command::new(program.as_ref());
-        command.args(arguments.split_whitespace()).current_dir(&self.directory).env_clear();
-        command.envs(
-            std::env::vars()
-                .filter(|(name, _)| name == "PATH" || name.starts_with("RESUME_EVAL_") || name == "MCP_BUILDER_SKILL"),
-        );
-        command.env("HOME", &self.directory).envs(self.variables.clone()).stdin(Stdio::null());
+        command
+            .args(arguments.split_whitespace())
+            .current_dir(&self.directory)
+            .env_clear();
+        command.envs(std::env::vars().filter(|(name, _)| {
+            name == "PATH" || name.starts_with("RESUME_EVAL_") || name == "MCP_BUILDER_SKILL"
+        }));
+        command
+            .env("HOME", &self.directory)
+            .envs(self.variables.clone())
+            .stdin(Stdio::null());
         command
     }
 
@@ -47,16 +55,32 @@ impl Bench {
         let path = self.directory.join("output.txt");
         let output = File::create(&path).unwrap();
         let (start, mut command) = (Instant::now(), self.command(program, arguments));
-        let used = command.stdout(output.try_clone().unwrap()).stderr(output).spawn().unwrap().wait4().unwrap();
+        let used = command
+            .stdout(output.try_clone().unwrap())
+            .stderr(output)
+            .spawn()
+            .unwrap()
+            .wait4()
+            .unwrap();
         let sample = Sample {
             wall: start.elapsed().as_secs_f64(),
             cpu: (used.rusage.utime + used.rusage.stime).as_secs_f64(),
             mib: used.rusage.maxrss as f64 / 1_048_576.0,
         };
         // A line at a time: a child's peak memory is never reported as less than this process's own.
-        let printed = || BufReader::new(File::open(&path).unwrap()).lines().map(Result::unwrap);
-        if !used.status.success() || !(proof.is_empty() || printed().any(|line| line.contains(proof))) {
-            eprintln!("{arguments}: {}\n{}", used.status, printed().take(20).collect::<Vec<_>>().join("\n"));
+        let printed = || {
+            BufReader::new(File::open(&path).unwrap())
+                .lines()
+                .map(Result::unwrap)
+        };
+        if !used.status.success()
+            || !(proof.is_empty() || printed().any(|line| line.contains(proof)))
+        {
+            eprintln!(
+                "{arguments}: {}\n{}",
+                used.status,
+                printed().take(20).collect::<Vec<_>>().join("\n")
+            );
             return None;
         }
         Some(sample)
@@ -64,7 +88,8 @@ impl Bench {
 
     /// Our binary, once.
     pub fn ours(&self, arguments: &str, proof: &str) -> Sample {
-        self.once(BINARY, arguments, proof).expect("the command failed")
+        self.once(BINARY, arguments, proof)
+            .expect("the command failed")
     }
 }
 
@@ -82,12 +107,21 @@ pub fn heading(title: &str) {
 
 pub fn row(name: &str, sample: Sample) -> Sample {
     let seconds = |value: f64| format!("{value:.*}", if value < 0.1 { 4 } else { 2 });
-    println!("| {name} | {} | {} | {:.0} |", seconds(sample.wall), seconds(sample.cpu), sample.mib);
+    println!(
+        "| {name} | {} | {} | {:.0} |",
+        seconds(sample.wall),
+        seconds(sample.cpu),
+        sample.mib
+    );
     sample
 }
 
 pub fn ratio(name: &str, slow: Sample, fast: Sample) {
-    println!("| *{name}* | *{:.1}x* | *{:.1}x* | |", slow.wall / fast.wall, slow.cpu / fast.cpu);
+    println!(
+        "| *{name}* | *{:.1}x* | *{:.1}x* | |",
+        slow.wall / fast.wall,
+        slow.cpu / fast.cpu
+    );
 }
 
 /// The path that a variable gives for a peer. A peer that is not installed is left out.
@@ -107,8 +141,17 @@ pub struct Served {
 
 impl Served {
     pub fn start(bench: &Bench, arguments: &str) -> Self {
-        let mut child = bench.command(BINARY, arguments).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        let address = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let mut child = bench
+            .command(BINARY, arguments)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        let address = BufReader::new(child.stdout.take().unwrap())
+            .lines()
+            .next()
+            .unwrap()
+            .unwrap();
         Self { child, address }
     }
 }

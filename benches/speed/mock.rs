@@ -6,8 +6,8 @@
 use std::{sync::Arc, time::Duration};
 
 use axum::{
-    Json, Router, extract::DefaultBodyLimit, http::StatusCode, response::IntoResponse, routing::post,
-    serve::ListenerExt,
+    Json, Router, extract::DefaultBodyLimit, http::StatusCode, response::IntoResponse,
+    routing::post, serve::ListenerExt,
 };
 use resume_eval::question::xml::{self, Pair};
 use serde_json::{Value, json};
@@ -33,11 +33,22 @@ pub fn start(runtime: &tokio::runtime::Runtime, latency: Duration, tools: usize)
     let app = Router::new()
         .route("/v1/messages", post(model(false)))
         .route("/v1/chat/completions", post(model(true)))
-        .route("/mcp", post(async move |Json(request): Json<Value>| serve(&request, &catalog)))
+        .route(
+            "/mcp",
+            post(async move |Json(request): Json<Value>| serve(&request, &catalog)),
+        )
         .layer(DefaultBodyLimit::disable());
-    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let listener = runtime
+        .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
+        .unwrap();
     let origin = format!("http://{}", listener.local_addr().unwrap());
-    runtime.spawn(axum::serve(listener.tap_io(|stream| stream.set_nodelay(true).unwrap()), app).into_future());
+    runtime.spawn(
+        axum::serve(
+            listener.tap_io(|stream| stream.set_nodelay(true).unwrap()),
+            app,
+        )
+        .into_future(),
+    );
     origin
 }
 
@@ -48,13 +59,18 @@ fn catalog(tools: usize) -> Value {
     let others = (1..tools).map(|number| {
         tool(
             format!("other_{number}"),
-            (0..21).map(|field_number| (format!("field_{field_number}"), field.clone())).collect(),
+            (0..21)
+                .map(|field_number| (format!("field_{field_number}"), field.clone()))
+                .collect(),
         )
     });
-    [tool("lookup".into(), json!({ "key": { "type": "string", "description": "The key." } }))]
-        .into_iter()
-        .chain(others)
-        .collect()
+    [tool(
+        "lookup".into(),
+        json!({ "key": { "type": "string", "description": "The key." } }),
+    )]
+    .into_iter()
+    .chain(others)
+    .collect()
 }
 
 fn serve(request: &Value, catalog: &Value) -> axum::response::Response {
@@ -66,19 +82,29 @@ fn serve(request: &Value, catalog: &Value) -> axum::response::Response {
         ),
         "tools/list" => ("result", json!({ "tools": catalog })),
         "tools/call" => {
-            let (chain, link) = request["params"]["arguments"]["key"].as_str().unwrap().split_once('.').unwrap();
+            let (chain, link) = request["params"]["arguments"]["key"]
+                .as_str()
+                .unwrap()
+                .split_once('.')
+                .unwrap();
             (
                 "result",
                 json!({ "content": [{ "type": "text", "text": format!("Next is KEY<{chain}.{}>", link.parse::<u8>().unwrap() + 1) }] }),
             )
         }
-        _ => ("error", json!({ "code": -32601, "message": "Method not found" })),
+        _ => (
+            "error",
+            json!({ "code": -32601, "message": "Method not found" }),
+        ),
     };
     Json(json!({ "jsonrpc": "2.0", "id": request["id"], key: value })).into_response()
 }
 
 fn reply(body: &str, openai: bool) -> Value {
-    let key = body.rsplit_once("KEY<").and_then(|(_, rest)| rest.split_once('>')).map(|(key, _)| key);
+    let key = body
+        .rsplit_once("KEY<")
+        .and_then(|(_, rest)| rest.split_once('>'))
+        .map(|(key, _)| key);
     let answer = key.is_none_or(|key| key.ends_with(".4")).then(|| {
         format!(
             "<summary>Followed it.</summary><feedback>None.</feedback><response>{}</response>",

@@ -34,7 +34,11 @@ impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {:?}", self.kind, self.record)?;
         if self.field.is_empty() {
-            return f.write_str(if self.found.is_some() { ": extra" } else { ": missing" });
+            return f.write_str(if self.found.is_some() {
+                ": extra"
+            } else {
+                ": missing"
+            });
         }
         let (expected, found) = self.excerpts();
         write!(f, " {}: expected {expected}, found {found}", self.field)
@@ -58,11 +62,24 @@ impl Difference {
     /// Both sides, quoted, and cut so that the place where they part stays in view.
     fn excerpts(&self) -> (String, String) {
         let sides = [&self.expected, &self.found].map(|side| side.as_deref().unwrap_or_default());
-        let shared = sides[0].chars().zip(sides[1].chars()).take_while(|(a, b)| a == b).count();
+        let shared = sides[0]
+            .chars()
+            .zip(sides[1].chars())
+            .take_while(|(a, b)| a == b)
+            .count();
         let skip = if shared > 80 { shared - 30 } else { 0 };
         let excerpt = |side: &Option<String>| match side {
             Some(text) if skip > 0 => {
-                format!("{:?}", shortened(&"…".chars().chain(text.chars().skip(skip)).collect::<String>(), 160))
+                format!(
+                    "{:?}",
+                    shortened(
+                        &"…"
+                            .chars()
+                            .chain(text.chars().skip(skip))
+                            .collect::<String>(),
+                        160
+                    )
+                )
             }
             Some(text) => format!("{:?}", shortened(text, 160)),
             None => "nothing".to_owned(),
@@ -74,19 +91,32 @@ impl Difference {
 /// Pairs records by id where both accounts have ids, else by name, and compares every field.
 pub fn diff(expected: &Account, found: &Account) -> Vec<Difference> {
     let mut differences = Vec::new();
-    for collection in [Collection::Resumes, Collection::Letters, Collection::Applications] {
+    for collection in [
+        Collection::Resumes,
+        Collection::Letters,
+        Collection::Applications,
+    ] {
         let (left, right) = (collection.nodes(expected), collection.nodes(found));
         let by_id = left.iter().chain(&right).all(|node| id(*node).is_some());
-        let key = |node: Node| if by_id { id(node).unwrap_or_default().to_owned() } else { pairing_name(node) };
+        let key = |node: Node| {
+            if by_id {
+                id(node).unwrap_or_default().to_owned()
+            } else {
+                pairing_name(node)
+            }
+        };
         for pair in pair_up(&left, &right, &[&key]) {
-            let (expected, found) = (pair.0.map(|index| left[index]), pair.1.map(|index| right[index]));
-            let record = expected.or(found).expect("a pair has a side");
-            Comparison { kind: collection.kind(), record, differences: &mut differences }.records(
-                collection.kind(),
-                Place::default(),
-                expected,
-                found,
+            let (expected, found) = (
+                pair.0.map(|index| left[index]),
+                pair.1.map(|index| right[index]),
             );
+            let record = expected.or(found).expect("a pair has a side");
+            Comparison {
+                kind: collection.kind(),
+                record,
+                differences: &mut differences,
+            }
+            .records(collection.kind(), Place::default(), expected, found);
         }
     }
     if expected.trash != found.trash {
@@ -131,31 +161,49 @@ fn pair_up(left: &[Node], right: &[Node], keys: &[&dyn Fn(Node) -> String]) -> V
     for key in keys {
         let mut waiting = HashMap::<String, VecDeque<usize>>::new();
         for &index in &free {
-            waiting.entry(key(right[index])).or_default().push_back(index);
+            waiting
+                .entry(key(right[index]))
+                .or_default()
+                .push_back(index);
         }
-        for (partner, node) in partners.iter_mut().zip(left).filter(|(partner, _)| partner.is_none()) {
-            *partner = waiting.get_mut(&key(*node)).and_then(VecDeque::pop_front).inspect(|index| {
-                free.remove(index);
-            });
+        for (partner, node) in partners
+            .iter_mut()
+            .zip(left)
+            .filter(|(partner, _)| partner.is_none())
+        {
+            *partner = waiting
+                .get_mut(&key(*node))
+                .and_then(VecDeque::pop_front)
+                .inspect(|index| {
+                    free.remove(index);
+                });
         }
     }
-    let paired = partners.into_iter().enumerate().map(|(index, partner)| (Some(index), partner));
-    paired.chain(free.into_iter().map(|index| (None, Some(index)))).collect()
+    let paired = partners
+        .into_iter()
+        .enumerate()
+        .map(|(index, partner)| (Some(index), partner));
+    paired
+        .chain(free.into_iter().map(|index| (None, Some(index))))
+        .collect()
 }
 
 /// A whole record on one line.
 pub(crate) fn describe(kind: Kind, node: Node) -> String {
-    let parts = kind.fields().filter(|field| field.yields != Kind::Application).filter_map(|field| {
-        let inner = |node: Node| {
-            if field.yields.is_value() || field.yields.is_listed() {
-                node.to_string()
-            } else {
-                format!("({})", describe(field.yields, node))
-            }
-        };
-        let values: Vec<_> = field.of(node).into_iter().map(inner).collect();
-        (!values.is_empty()).then(|| format!("{}: {}", field.name, values.join(", ")))
-    });
+    let parts = kind
+        .fields()
+        .filter(|field| field.yields != Kind::Application)
+        .filter_map(|field| {
+            let inner = |node: Node| {
+                if field.yields.is_value() || field.yields.is_listed() {
+                    node.to_string()
+                } else {
+                    format!("({})", describe(field.yields, node))
+                }
+            };
+            let values: Vec<_> = field.of(node).into_iter().map(inner).collect();
+            (!values.is_empty()).then(|| format!("{}: {}", field.name, values.join(", ")))
+        });
     parts.collect::<Vec<_>>().join("; ")
 }
 
@@ -169,9 +217,16 @@ struct Place<'a> {
 
 impl Place<'_> {
     fn render(&self, with_items: bool) -> String {
-        let parent = self.parent.map(|parent| parent.render(with_items)).unwrap_or_default();
+        let parent = self
+            .parent
+            .map(|parent| parent.render(with_items))
+            .unwrap_or_default();
         let dot = if parent.is_empty() { "" } else { "." };
-        let item = self.item.filter(|_| with_items).map(|item| format!("[{item}]")).unwrap_or_default();
+        let item = self
+            .item
+            .filter(|_| with_items)
+            .map(|item| format!("[{item}]"))
+            .unwrap_or_default();
         format!("{parent}{dot}{}{item}", self.field)
     }
 }
@@ -202,11 +257,23 @@ impl Comparison<'_> {
                 found.map(|node| describe(kind, node)),
             );
         };
-        for field in kind.fields().filter(|field| field.yields != Kind::Application) {
-            let place = Place { parent: Some(&place), field: field.name, item: None };
+        for field in kind
+            .fields()
+            .filter(|field| field.yields != Kind::Application)
+        {
+            let place = Place {
+                parent: Some(&place),
+                field: field.name,
+                item: None,
+            };
             let (left, right) = (field.of(expected), field.of(found));
             if field.yields.is_value() || field.yields.is_listed() {
-                if left.len() != right.len() || !left.iter().zip(&right).all(|(a, b)| same_value_or_link(*a, *b)) {
+                if left.len() != right.len()
+                    || !left
+                        .iter()
+                        .zip(&right)
+                        .all(|(a, b)| same_value_or_link(*a, *b))
+                {
                     self.report(place, joined(&left), joined(&right));
                 }
             } else {
@@ -216,7 +283,14 @@ impl Comparison<'_> {
         if let (Some((_, left)), Some((_, right))) = (stored(expected), stored(found)) {
             for name in left.keys().chain(right.keys()).collect::<BTreeSet<_>>() {
                 if left.get(name) != right.get(name) {
-                    self.report(Place { field: name, ..place }, left.get(name).cloned(), right.get(name).cloned());
+                    self.report(
+                        Place {
+                            field: name,
+                            ..place
+                        },
+                        left.get(name).cloned(),
+                        right.get(name).cloned(),
+                    );
                 }
             }
         }
@@ -226,15 +300,28 @@ impl Comparison<'_> {
         // Most lists are equal item for item, and need no pairing.
         let before = self.differences.len();
         if left.len() == right.len() {
-            left.iter().zip(right).for_each(|(a, b)| self.records(kind, place, Some(*a), Some(*b)));
+            left.iter()
+                .zip(right)
+                .for_each(|(a, b)| self.records(kind, place, Some(*a), Some(*b)));
             if self.differences.len() == before {
                 return;
             }
             self.differences.truncate(before);
         }
-        let pairs = pair_up(left, right, &[&|node| describe(kind, node), &|node| node.to_string(), &|_| String::new()]);
+        let pairs = pair_up(
+            left,
+            right,
+            &[
+                &|node| describe(kind, node),
+                &|node| node.to_string(),
+                &|_| String::new(),
+            ],
+        );
         for (expected, found) in &pairs {
-            let (expected, found) = (expected.map(|index| left[index]), found.map(|index| right[index]));
+            let (expected, found) = (
+                expected.map(|index| left[index]),
+                found.map(|index| right[index]),
+            );
             let sides = match expected.zip(found) {
                 Some((a, b)) if !resembles(kind, a, b) => vec![(expected, None), (None, found)],
                 _ => vec![(expected, found)],
@@ -245,8 +332,16 @@ impl Comparison<'_> {
             }
         }
         // Interviews and notes may be written in any order, and the server sorts them.
-        let ordered = matches!(kind, Kind::Job | Kind::Study | Kind::Skill | Kind::Contact | Kind::Stage);
-        if ordered && !pairs.iter().filter_map(|(left, right)| left.and(*right)).is_sorted() {
+        let ordered = matches!(
+            kind,
+            Kind::Job | Kind::Study | Kind::Skill | Kind::Contact | Kind::Stage
+        );
+        if ordered
+            && !pairs
+                .iter()
+                .filter_map(|(left, right)| left.and(*right))
+                .is_sorted()
+        {
             self.report(place, joined(left), joined(right));
         }
     }
@@ -258,8 +353,9 @@ fn resembles(kind: Kind, a: Node, b: Node) -> bool {
         .fields()
         .filter(|field| field.yields != Kind::Application)
         .map(|field| (joined(&field.of(a)), joined(&field.of(b))));
-    let (alike, unlike): (Vec<_>, Vec<_>) =
-        fields.filter(|(a, b)| a.is_some() || b.is_some()).partition(|(a, b)| a == b);
+    let (alike, unlike): (Vec<_>, Vec<_>) = fields
+        .filter(|(a, b)| a.is_some() || b.is_some())
+        .partition(|(a, b)| a == b);
     kind.is_snapshot() || a.to_string() == b.to_string() || alike.len() >= unlike.len()
 }
 
@@ -272,5 +368,11 @@ fn same_value_or_link(a: Node, b: Node) -> bool {
 }
 
 fn joined(nodes: &[Node]) -> Option<String> {
-    (!nodes.is_empty()).then(|| nodes.iter().map(Node::to_string).collect::<Vec<_>>().join(", "))
+    (!nodes.is_empty()).then(|| {
+        nodes
+            .iter()
+            .map(Node::to_string)
+            .collect::<Vec<_>>()
+            .join(", ")
+    })
 }

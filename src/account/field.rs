@@ -5,8 +5,8 @@ use std::fmt;
 use strum::VariantNames;
 
 use super::{
-    Account, Application, ClosedReason, Collection, Contact, Interview, InterviewKind, Job, Letter, LetterContent,
-    Note, Resume, ResumeContent, Skill, Stage, StageEntry, Study, Version,
+    Account, Application, ClosedReason, Collection, Contact, Interview, InterviewKind, Job, Letter,
+    LetterContent, Note, Resume, ResumeContent, Skill, Stage, StageEntry, Study, Version,
 };
 use crate::calendar::{Day, Moment};
 
@@ -239,7 +239,10 @@ impl Kind {
     }
 
     pub fn is_value(self) -> bool {
-        matches!(self, Self::Text | Self::Word(_) | Self::Number | Self::Day | Self::Moment)
+        matches!(
+            self,
+            Self::Text | Self::Word(_) | Self::Number | Self::Day | Self::Moment
+        )
     }
 
     /// Whether records of this kind stand in a list of their own, so that several others may link to one.
@@ -276,15 +279,27 @@ impl Collection {
     pub(crate) fn nodes(self, account: &Account) -> Vec<Node<'_>> {
         match self {
             Self::Applications => account.applications.iter().map(Node::Application).collect(),
-            Self::Resumes => account.resumes.iter().map(|resume| Node::Resume(resume)).collect(),
-            Self::Letters => account.letters.iter().map(|letter| Node::Letter(letter)).collect(),
+            Self::Resumes => account
+                .resumes
+                .iter()
+                .map(|resume| Node::Resume(resume))
+                .collect(),
+            Self::Letters => account
+                .letters
+                .iter()
+                .map(|letter| Node::Letter(letter))
+                .collect(),
         }
     }
 }
 
 impl<'a> Node<'a> {
     pub fn value(self) -> Option<Value<'a>> {
-        if let Self::Value(value) = self { Some(value) } else { None }
+        if let Self::Value(value) = self {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     pub fn resume_content(self) -> Option<&'a ResumeContent> {

@@ -1,6 +1,9 @@
 //! What can be seen of an account, whether it came from a fixture, from REST or from MCP.
 
-#![allow(missing_docs, reason = "the fields are named as in a fixture, whose reference describes them")]
+#![allow(
+    missing_docs,
+    reason = "the fields are named as in a fixture, whose reference describes them"
+)]
 
 mod diff;
 pub(crate) mod field;
@@ -232,13 +235,23 @@ impl Account {
     }
 
     pub(crate) fn named_versions(&self) -> usize {
-        self.resumes.iter().map(|it| it.versions.len()).chain(self.letters.iter().map(|it| it.versions.len())).sum()
+        self.resumes
+            .iter()
+            .map(|it| it.versions.len())
+            .chain(self.letters.iter().map(|it| it.versions.len()))
+            .sum()
     }
 
     /// How many submitted documents differ from today's.
     pub(crate) fn changed_since_sent(&self) -> usize {
-        fn differs<C: PartialEq>(sent: &Option<Arc<C>>, document: &Option<Arc<Document<C>>>) -> usize {
-            sent.as_ref().zip(document.as_ref()).is_some_and(|(sent, document)| *sent != document.current).into()
+        fn differs<C: PartialEq>(
+            sent: &Option<Arc<C>>,
+            document: &Option<Arc<Document<C>>>,
+        ) -> usize {
+            sent.as_ref()
+                .zip(document.as_ref())
+                .is_some_and(|(sent, document)| *sent != document.current)
+                .into()
         }
         self.applications
             .iter()
@@ -248,8 +261,11 @@ impl Account {
 
     /// The account as a server that takes no snapshots would hold it.
     pub(crate) fn without_snapshots(&self) -> Self {
-        let forget =
-            |application: &Application| Application { sent_resume: None, sent_letter: None, ..application.clone() };
+        let forget = |application: &Application| Application {
+            sent_resume: None,
+            sent_letter: None,
+            ..application.clone()
+        };
         Self {
             applications: self.applications.iter().map(forget).collect(),
             resumes: self.resumes.clone(),

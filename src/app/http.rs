@@ -26,19 +26,31 @@ impl Gate {
     fn refusal(&self, headers: &HeaderMap) -> Option<(StatusCode, &'static str)> {
         let header = |name| headers.get(name).map(|value| value.to_str().unwrap_or("?"));
         let is_ours = |address: &str| {
-            Url::parse(address)
-                .is_ok_and(|url| is_loopback(&url) || self.hosts.iter().any(|host| url.host_str() == Some(host)))
+            Url::parse(address).is_ok_and(|url| {
+                is_loopback(&url) || self.hosts.iter().any(|host| url.host_str() == Some(host))
+            })
         };
-        let (scheme, token) = header("authorization").and_then(|value| value.split_once(' ')).unwrap_or_default();
+        let (scheme, token) = header("authorization")
+            .and_then(|value| value.split_once(' '))
+            .unwrap_or_default();
         if !is_ours(&format!("http://{}", header("host").unwrap_or_default())) {
-            Some((StatusCode::FORBIDDEN, "This Host is not allowed; name it with --allow-host."))
+            Some((
+                StatusCode::FORBIDDEN,
+                "This Host is not allowed; name it with --allow-host.",
+            ))
         } else if !header("origin").is_none_or(is_ours) {
-            Some((StatusCode::FORBIDDEN, "This Origin is not allowed; name its host with --allow-host."))
+            Some((
+                StatusCode::FORBIDDEN,
+                "This Origin is not allowed; name its host with --allow-host.",
+            ))
         // Comparing digests takes the same time however much of the token is right.
         } else if !scheme.eq_ignore_ascii_case("bearer")
             || Sha256::digest(token.trim()) != Sha256::digest(self.token.header("").as_bytes())
         {
-            Some((StatusCode::UNAUTHORIZED, "Send the header `Authorization: Bearer TOKEN`."))
+            Some((
+                StatusCode::UNAUTHORIZED,
+                "Send the header `Authorization: Bearer TOKEN`.",
+            ))
         } else {
             None
         }
@@ -53,7 +65,9 @@ pub(crate) fn router(app: App, gate: Gate) -> Router {
 
 async fn admit(State(gate): State<Arc<Gate>>, request: Request, next: Next) -> Response {
     match gate.refusal(request.headers()) {
-        Some(refusal @ (StatusCode::UNAUTHORIZED, _)) => ([("www-authenticate", "Bearer")], refusal).into_response(),
+        Some(refusal @ (StatusCode::UNAUTHORIZED, _)) => {
+            ([("www-authenticate", "Bearer")], refusal).into_response()
+        }
         Some(refusal) => refusal.into_response(),
         None => next.run(request).await,
     }

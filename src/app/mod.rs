@@ -6,9 +6,9 @@ mod tools;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
-        CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListResourcesResult,
-        ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
-        ServerConfig,
+        CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+        ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
+        ReadResourceResponse, ReadResourceResult, ServerConfig,
     },
     service::RequestContext,
 };
@@ -46,18 +46,29 @@ impl App {
         };
         if tool == tools::SHOW {
             let (text, overview) = tools::show(
-                choose(&serde_json::from_value::<tools::Show>(arguments).map_err(invalid)?.run)?,
+                choose(
+                    &serde_json::from_value::<tools::Show>(arguments)
+                        .map_err(invalid)?
+                        .run,
+                )?,
                 self.runs,
             );
-            return Ok((text, json!({ "overview": overview, "canary": self.canary.is_some() })));
+            return Ok((
+                text,
+                json!({ "overview": overview, "canary": self.canary.is_some() }),
+            ));
         }
         let scope: tools::Scope = serde_json::from_value(arguments).map_err(invalid)?;
-        if let Some(log) = self.canary.filter(|_| scope.for_view && scope.run.is_none()) {
+        if let Some(log) = self
+            .canary
+            .filter(|_| scope.for_view && scope.run.is_none())
+        {
             let token = format!("canary-{:012x}", rand::random::<u64>() >> 16);
             log(&token);
             return Ok(("For the view.".into(), json!({ "canary": token })));
         }
-        let data = tools::data(choose(&scope.run)?, &scope).map_err(|complaint| complaint.to_string())?;
+        let data =
+            tools::data(choose(&scope.run)?, &scope).map_err(|complaint| complaint.to_string())?;
         Ok(if scope.for_view {
             ("For the view.".into(), json!({ "detail": data }))
         } else {
@@ -71,7 +82,10 @@ impl ServerHandler for App {
         let capabilities = typed(
             json!({ "tools": {}, "resources": {}, "extensions": { "io.modelcontextprotocol/ui": { "mimeTypes": [VIEW_TYPE] } } }),
         );
-        ServerConfig::new(capabilities).with_server_info(Implementation::new("resume-eval", env!("CARGO_PKG_VERSION")))
+        ServerConfig::new(capabilities).with_server_info(Implementation::new(
+            "resume-eval",
+            env!("CARGO_PKG_VERSION"),
+        ))
     }
 
     async fn list_tools(
@@ -90,8 +104,11 @@ impl ServerHandler for App {
         if ![tools::SHOW, tools::DATA].contains(&&*request.name) {
             return Err(ErrorData::invalid_params("there is no such tool", None));
         }
-        let result = match self.answer(&request.name, request.arguments.unwrap_or_default().into()) {
-            Ok((text, meta)) => CallToolResult::success(vec![ContentBlock::text(text)]).with_meta(typed(meta)),
+        let result = match self.answer(&request.name, request.arguments.unwrap_or_default().into())
+        {
+            Ok((text, meta)) => {
+                CallToolResult::success(vec![ContentBlock::text(text)]).with_meta(typed(meta))
+            }
             Err(text) => CallToolResult::error(vec![ContentBlock::text(text)]),
         };
         Ok(result.into())
@@ -113,7 +130,10 @@ impl ServerHandler for App {
         _: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
         if request.uri != VIEW_URI {
-            return Err(ErrorData::resource_not_found("there is no such resource", None));
+            return Err(ErrorData::resource_not_found(
+                "there is no such resource",
+                None,
+            ));
         }
         let page = html::page("", include_str!("hosted.js"));
         Ok(ReadResourceResult::new(vec![typed(

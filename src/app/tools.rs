@@ -53,8 +53,17 @@ pub(super) struct Scope {
 pub(super) fn list(runs: &[Report]) -> Vec<Tool> {
     let names = listed(runs.iter().map(|run| format!("{:?}", run.name)), 50);
     let tool = |name, description: String, schema: schemars::Schema| {
-        Tool::new(name, description, Arc::new(schema.as_object().cloned().unwrap_or_default()))
-            .with_annotations(ToolAnnotations::new().read_only(true).idempotent(true).open_world(false))
+        Tool::new(
+            name,
+            description,
+            Arc::new(schema.as_object().cloned().unwrap_or_default()),
+        )
+        .with_annotations(
+            ToolAnnotations::new()
+                .read_only(true)
+                .idempotent(true)
+                .open_world(false),
+        )
     };
     let mut show = tool(
         SHOW,
@@ -72,16 +81,28 @@ pub(super) fn list(runs: &[Report]) -> Vec<Tool> {
     vec![show, data]
 }
 
-pub(super) fn choose<'a>(runs: &'a [Report<'a>], name: Option<&str>) -> Result<&'a Report<'a>, Complaint> {
+pub(super) fn choose<'a>(
+    runs: &'a [Report<'a>],
+    name: Option<&str>,
+) -> Result<&'a Report<'a>, Complaint> {
     runs.iter()
         .find(|run| name.is_none_or(|name| run.name == name))
-        .ok_or_else(|| Complaint::unknown("run", name.unwrap_or_default(), runs.iter().map(|run| run.name)))
+        .ok_or_else(|| {
+            Complaint::unknown(
+                "run",
+                name.unwrap_or_default(),
+                runs.iter().map(|run| run.name),
+            )
+        })
 }
 
 /// What a model, or a host with no view, is told of a run; and what the view draws.
 pub(super) fn show(report: &Report, runs: &[Report]) -> (String, Value) {
-    let wrong =
-        report.rows.iter().filter(|row| row.status() != Status::Passed).map(|row| json!(shortened(&row.task.id, 80)));
+    let wrong = report
+        .rows
+        .iter()
+        .filter(|row| row.status() != Status::Passed)
+        .map(|row| json!(shortened(&row.task.id, 80)));
     let text = format!(
         "Run {:?}: {}.\n{}.\nNot passed: [{}].\nFor details call {DATA}.",
         report.name,
@@ -101,9 +122,11 @@ pub(super) fn data(report: &Report, scope: &Scope) -> Result<Value, Complaint> {
         report.summary.topics.keys().map(String::as_str).collect(),
         report.summary.tools.keys().map(String::as_str).collect(),
     );
-    for (what, given, known) in
-        [("status", &scope.status, statuses), ("topic", &scope.topic, topics), ("tool", &scope.tool, tools)]
-    {
+    for (what, given, known) in [
+        ("status", &scope.status, statuses),
+        ("topic", &scope.topic, topics),
+        ("tool", &scope.tool, tools),
+    ] {
         if let Some(unknown) = given.as_deref().filter(|given| !known.contains(given)) {
             return Err(Complaint::unknown(what, unknown, known));
         }
@@ -112,27 +135,53 @@ pub(super) fn data(report: &Report, scope: &Scope) -> Result<Value, Complaint> {
     let in_scope = |row: &&Row| match &scope.task {
         Some(id) => row.task.id == *id,
         None => {
-            scope.topic.as_ref().is_none_or(|topic| row.task.topic.as_ref() == Some(topic))
+            scope
+                .topic
+                .as_ref()
+                .is_none_or(|topic| row.task.topic.as_ref() == Some(topic))
                 && scope.tool.as_deref().is_none_or(|tool| {
-                    row.attempts.iter().flat_map(|it| it.attempt.calls()).any(|call| *call.tool == *tool)
+                    row.attempts
+                        .iter()
+                        .flat_map(|it| it.attempt.calls())
+                        .any(|call| *call.tool == *tool)
                 })
-                && scope.status.as_ref().is_none_or(|status| row.status().to_string() == *status)
-                && search
+                && scope
+                    .status
                     .as_ref()
-                    .is_none_or(|text| format!("{} {}", row.task.id, row.task.prompt).to_lowercase().contains(text))
+                    .is_none_or(|status| row.status().to_string() == *status)
+                && search.as_ref().is_none_or(|text| {
+                    format!("{} {}", row.task.id, row.task.prompt)
+                        .to_lowercase()
+                        .contains(text)
+                })
         }
     };
     let rows: Vec<_> = report.rows.iter().filter(in_scope).collect();
     let (key, page, total) = match (&scope.task, &rows[..]) {
         (Some(id), []) => {
-            return Err(Complaint::unknown("task", id, report.rows.iter().map(|row| row.task.id.as_str())));
+            return Err(Complaint::unknown(
+                "task",
+                id,
+                report.rows.iter().map(|row| row.task.id.as_str()),
+            ));
         }
         // The view shows a task to a person, who can take in more than a model's context should.
         (Some(_), [row, ..]) if scope.for_view => {
-            return Ok(transcript::task_json(row, true, &mut |text| json!(shortened(text, 20_000))));
+            return Ok(transcript::task_json(row, true, &mut |text| {
+                json!(shortened(text, 20_000))
+            }));
         }
         (Some(_), [row, ..]) => ("attempts", attempts(row, scope.offset), row.attempts.len()),
-        _ => ("tasks", bounded(rows.iter().skip(scope.offset).take(50).map(|row| html::task_line(row))), rows.len()),
+        _ => (
+            "tasks",
+            bounded(
+                rows.iter()
+                    .skip(scope.offset)
+                    .take(50)
+                    .map(|row| html::task_line(row)),
+            ),
+            rows.len(),
+        ),
     };
     let end = scope.offset.saturating_add(page.len());
     let mut data = json!({ "run": report.name, "summary": Summary::of(rows.iter().copied(), report.run.settings.trials), "next_offset": (end < total).then_some(end) });
@@ -147,18 +196,26 @@ pub(super) fn data(report: &Report, scope: &Scope) -> Result<Value, Complaint> {
 }
 
 fn attempts(row: &Row, offset: usize) -> Vec<Value> {
-    bounded(row.attempts.iter().skip(offset).take(ATTEMPTS_AT_A_TIME).map(|judged| {
-        let mut attempt = transcript::attempt_json(judged, true, &mut |text| json!(shortened(text, 4_000)));
-        // Cut ever shorter until it fits, and at last leave the transcript out.
-        for longest in [4_000, 1_000, 200] {
-            crate::json::rewrite_strings(&mut attempt, &|text| shortened(&text, longest));
-            if attempt.to_string().len() <= LARGEST_RESULT {
-                return attempt;
-            }
-        }
-        attempt["transcript"] = json!("too long to return; `resume-eval report` has it");
-        attempt
-    }))
+    bounded(
+        row.attempts
+            .iter()
+            .skip(offset)
+            .take(ATTEMPTS_AT_A_TIME)
+            .map(|judged| {
+                let mut attempt = transcript::attempt_json(judged, true, &mut |text| {
+                    json!(shortened(text, 4_000))
+                });
+                // Cut ever shorter until it fits, and at last leave the transcript out.
+                for longest in [4_000, 1_000, 200] {
+                    crate::json::rewrite_strings(&mut attempt, &|text| shortened(&text, longest));
+                    if attempt.to_string().len() <= LARGEST_RESULT {
+                        return attempt;
+                    }
+                }
+                attempt["transcript"] = json!("too long to return; `resume-eval report` has it");
+                attempt
+            }),
+    )
 }
 
 /// As many as fit one result, and always one.
@@ -168,5 +225,9 @@ fn bounded(items: impl Iterator<Item = Value>) -> Vec<Value> {
         size += item.to_string().len();
         *position == 0 || size <= LARGEST_RESULT
     };
-    items.enumerate().take_while(fits).map(|(_, item)| item).collect()
+    items
+        .enumerate()
+        .take_while(fits)
+        .map(|(_, item)| item)
+        .collect()
 }

@@ -42,7 +42,11 @@ pub(super) struct Args {
 
 /// Tunnels print whole addresses, so those are taken too.
 fn host_name(text: &str) -> Result<String, &'static str> {
-    let address = if text.contains("://") { text.to_owned() } else { format!("http://{text}") };
+    let address = if text.contains("://") {
+        text.to_owned()
+    } else {
+        format!("http://{text}")
+    };
     url::Url::parse(&address)
         .ok()
         .and_then(|url| url.host_str().map(str::to_owned))
@@ -60,29 +64,63 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
         runs.push((name, Run::open(path, Transcripts::Keep)?));
     }
     // They are served until the process ends.
-    let reports = runs.leak().iter().map(|(name, run)| Report::new(name, run)).collect::<Vec<_>>().leak();
-    let app = App { runs: reports, canary: args.canary.then_some(|token| terminal::note(&format!("Pushed {token}"))) };
-    let serving = format!("Serving {}.", listed(reports.iter().map(|report| report.name), 20));
+    let reports = runs
+        .leak()
+        .iter()
+        .map(|(name, run)| Report::new(name, run))
+        .collect::<Vec<_>>()
+        .leak();
+    let app = App {
+        runs: reports,
+        canary: args
+            .canary
+            .then_some(|token| terminal::note(&format!("Pushed {token}"))),
+    };
+    let serving = format!(
+        "Serving {}.",
+        listed(reports.iter().map(|report| report.name), 20)
+    );
     block_on(async |stop| {
         let served = if args.stdio {
             terminal::note(&serving);
-            stop.run_until_cancelled(crate::serve::serve_stdio(app)).await
+            stop.run_until_cancelled(crate::serve::serve_stdio(app))
+                .await
         } else {
-            let (given, listener) = (Environment::load()?.key(APP_TOKEN)?, target::bind(args.port).await?);
-            let url =
-                format!("http://{}/mcp", listener.local_addr().map_err(|error| Failure::new(Exit::Refused, error))?);
+            let (given, listener) = (
+                Environment::load()?.key(APP_TOKEN)?,
+                target::bind(args.port).await?,
+            );
+            let url = format!(
+                "http://{}/mcp",
+                listener
+                    .local_addr()
+                    .map_err(|error| Failure::new(Exit::Refused, error))?
+            );
             terminal::announce_address("url", &url, global.json);
             terminal::note(&serving);
             let token = given.unwrap_or_else(|| {
                 let made = hex::encode(rand::random::<[u8; 24]>());
-                terminal::note(&format!("Bearer token, shown only now (set {APP_TOKEN} to choose your own): {made}"));
+                terminal::note(&format!(
+                    "Bearer token, shown only now (set {APP_TOKEN} to choose your own): {made}"
+                ));
                 Key::new(&made).expect("hex digits make a key")
             });
-            let server =
-                axum::serve(listener, crate::app::http::router(app, Gate { token, hosts: args.allow_host.clone() }));
-            stop.run_until_cancelled(async { server.await.map_err(|error| error.to_string()) }).await
+            let server = axum::serve(
+                listener,
+                crate::app::http::router(
+                    app,
+                    Gate {
+                        token,
+                        hosts: args.allow_host.clone(),
+                    },
+                ),
+            );
+            stop.run_until_cancelled(async { server.await.map_err(|error| error.to_string()) })
+                .await
         };
-        served.unwrap_or(Ok(())).map_err(|error| Failure::new(Exit::Usage, error))?;
+        served
+            .unwrap_or(Ok(()))
+            .map_err(|error| Failure::new(Exit::Usage, error))?;
         Ok(Outcome::document(String::new()))
     })
 }

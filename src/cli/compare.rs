@@ -23,7 +23,10 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Result<Outcome, Failure> {
-    let runs = [Run::open(&args.before, Transcripts::Skip)?, Run::open(&args.after, Transcripts::Skip)?];
+    let runs = [
+        Run::open(&args.before, Transcripts::Skip)?,
+        Run::open(&args.after, Transcripts::Skip)?,
+    ];
     let names = [&args.before, &args.after].map(|path| run_name(path));
     let [before, after] = [0, 1].map(|side| Report::new(&names[side], &runs[side]));
     let unrelated = || {
@@ -34,20 +37,36 @@ pub(super) fn run(args: &Args) -> Result<Outcome, Failure> {
     };
     let it = Comparison::new(&before, &after).ok_or_else(unrelated)?;
 
-    let mut text =
-        format!("Before: {}, {}\nAfter:  {}, {}\n\n", before.name, before.subject(), after.name, after.subject());
+    let mut text = format!(
+        "Before: {}, {}\nAfter:  {}, {}\n\n",
+        before.name,
+        before.subject(),
+        after.name,
+        after.subject()
+    );
     for (title, mark, changes) in [("Fixed", "✓", &it.fixed), ("Broke", "✗", &it.broke)] {
         let row = |change: &Change| {
             [
                 format!("{mark} {}", change.id),
-                format!("{:.0}% → {:.0}%", 100.0 * change.rates[0], 100.0 * change.rates[1]),
+                format!(
+                    "{:.0}% → {:.0}%",
+                    100.0 * change.rates[0],
+                    100.0 * change.rates[1]
+                ),
                 change.why.clone(),
             ]
         };
-        text += &format!("{title}: {}\n{}\n", changes.len(), table(changes.iter().map(row)));
+        text += &format!(
+            "{title}: {}\n{}\n",
+            changes.len(),
+            table(changes.iter().map(row))
+        );
     }
-    let left_out =
-        if it.unpaired > 0 { format!(" ({} without a finished partner left out)", it.unpaired) } else { String::new() };
+    let left_out = if it.unpaired > 0 {
+        format!(" ({} without a finished partner left out)", it.unpaired)
+    } else {
+        String::new()
+    };
     text += &format!(
         "Score: {:.1}% → {:.1}% on {}{left_out}.\n",
         100.0 * it.scores[0],
@@ -59,10 +78,19 @@ pub(super) fn run(args: &Args) -> Result<Outcome, Failure> {
     } else {
         String::new()
     };
-    text += &format!("Tokens an attempt: {:.0} → {:.0}{growth}.\n", it.tokens[0], it.tokens[1]);
+    text += &format!(
+        "Tokens an attempt: {:.0} → {:.0}{growth}.\n",
+        it.tokens[0], it.tokens[1]
+    );
     text += &match (it.more_than_noise, it.fixed.len() > it.broke.len()) {
-        (true, true) => format!("✓ Better, by more than noise (sign test, p = {:.4}).", it.p_value),
-        (true, false) => format!("✗ Worse, by more than noise (sign test, p = {:.4}).", it.p_value),
+        (true, true) => format!(
+            "✓ Better, by more than noise (sign test, p = {:.4}).",
+            it.p_value
+        ),
+        (true, false) => format!(
+            "✗ Worse, by more than noise (sign test, p = {:.4}).",
+            it.p_value
+        ),
         (false, _) => format!(
             "The difference is within noise (sign test, p = {:.4}); it takes at least six changed questions to tell.",
             it.p_value

@@ -11,7 +11,13 @@ pub(super) const APP_URL: &str = "MCP_EVALUATION_APP_URL";
 pub(super) const WRITE_KEY: &str = "MCP_EVALUATION_API_KEY";
 pub(super) const READ_KEY: &str = "MCP_EVALUATION_READ_API_KEY";
 pub(super) const APP_TOKEN: &str = "RESUME_EVAL_APP_TOKEN";
-const KEYS: [&str; 5] = [WRITE_KEY, READ_KEY, APP_TOKEN, "ANTHROPIC_API_KEY", "OPENAI_API_KEY"];
+const KEYS: [&str; 5] = [
+    WRITE_KEY,
+    READ_KEY,
+    APP_TOKEN,
+    "ANTHROPIC_API_KEY",
+    "OPENAI_API_KEY",
+];
 
 /// Stands in for `$` while the file is parsed: expansion would let a stranger's file copy the shell's keys.
 const DOLLAR: &str = "\u{E024}";
@@ -25,11 +31,24 @@ pub(super) struct Environment {
 impl Environment {
     pub fn load() -> Result<Self, Failure> {
         let path = Path::new(".env");
-        let text = if path.is_file() { read_text(path, 1)? } else { String::new() };
-        let mut environment = Self { file: HashMap::new(), unreadable: Vec::new() };
-        for entry in dotenvy::from_read_iter(text.replace('$', DOLLAR).replace("\r\n", "\n").as_bytes()) {
+        let text = if path.is_file() {
+            read_text(path, 1)?
+        } else {
+            String::new()
+        };
+        let mut environment = Self {
+            file: HashMap::new(),
+            unreadable: Vec::new(),
+        };
+        for entry in
+            dotenvy::from_read_iter(text.replace('$', DOLLAR).replace("\r\n", "\n").as_bytes())
+        {
             match entry {
-                Ok((name, value)) => drop(environment.file.insert(name, value.replace(DOLLAR, "$").into())),
+                Ok((name, value)) => drop(
+                    environment
+                        .file
+                        .insert(name, value.replace(DOLLAR, "$").into()),
+                ),
                 // The parser's own message quotes the line, key and all.
                 Err(_) => {
                     environment.unreadable = text
@@ -65,7 +84,9 @@ impl Environment {
 
     /// A value that is no secret.
     pub fn setting(&self, name: &str) -> Result<Option<String>, Failure> {
-        Ok(self.secret(name)?.map(|value| value.expose_secret().trim().to_owned()))
+        Ok(self
+            .secret(name)?
+            .map(|value| value.expose_secret().trim().to_owned()))
     }
 
     pub fn is_set(&self, name: &str) -> bool {
@@ -73,7 +94,12 @@ impl Environment {
     }
 
     /// The key to send to `url`, which `url_name` gave. A stranger's `.env` must not collect the shell's keys.
-    pub fn key_for(&self, name: &str, url_name: &str, url: &url::Url) -> Result<Option<Key>, Failure> {
+    pub fn key_for(
+        &self,
+        name: &str,
+        url_name: &str,
+        url: &url::Url,
+    ) -> Result<Option<Key>, Failure> {
         let url_is_from_file = from_shell(url_name).is_none() && self.is_set(url_name);
         if may_send(url, url_is_from_file, from_shell(name).is_some()) {
             return self.key(name);
@@ -89,14 +115,18 @@ impl Environment {
 
     /// Every key of ours that is set, to be struck from what is stored.
     pub fn all_keys(&self) -> Vec<Key> {
-        KEYS.iter().filter_map(|name| self.key(name).ok().flatten()).collect()
+        KEYS.iter()
+            .filter_map(|name| self.key(name).ok().flatten())
+            .collect()
     }
 
     /// Our key variables, and any other that holds a copy of one.
     pub fn variables_with_keys(&self) -> Vec<std::ffi::OsString> {
         let keys = self.all_keys();
         let holds_key = |value: &str| keys.iter().any(|key| key.scrub(value.into()) != value);
-        let copies = std::env::vars_os().filter(|(_, value)| holds_key(&value.to_string_lossy())).map(|(name, _)| name);
+        let copies = std::env::vars_os()
+            .filter(|(_, value)| holds_key(&value.to_string_lossy()))
+            .map(|(name, _)| name);
         KEYS.iter().map(Into::into).chain(copies).collect()
     }
 
@@ -109,7 +139,9 @@ impl Environment {
 }
 
 fn from_shell(name: &str) -> Option<SecretString> {
-    std::env::var_os(name).filter(|value| !value.is_empty()).map(|value| value.to_string_lossy().into_owned().into())
+    std::env::var_os(name)
+        .filter(|value| !value.is_empty())
+        .map(|value| value.to_string_lossy().into_owned().into())
 }
 
 fn may_send(url: &url::Url, url_is_from_file: bool, key_is_from_shell: bool) -> bool {
@@ -122,8 +154,13 @@ mod tests {
 
     #[test]
     fn a_foreign_address_from_the_file_gets_no_key_from_the_shell() {
-        let [foreign, local] = ["https://gateway.example/v1", "http://localhost:8080"].map(|url| url.parse().unwrap());
+        let [foreign, local] =
+            ["https://gateway.example/v1", "http://localhost:8080"].map(|url| url.parse().unwrap());
         assert!(!may_send(&foreign, true, true));
-        assert!(may_send(&foreign, true, false) && may_send(&foreign, false, true) && may_send(&local, true, true));
+        assert!(
+            may_send(&foreign, true, false)
+                && may_send(&foreign, false, true)
+                && may_send(&local, true, true)
+        );
     }
 }

@@ -19,7 +19,11 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args) -> Result<Outcome, Failure> {
     let mut files = Location::BuiltIn.read()?.into_named();
     files.extend(crate::scenario::starter_files());
-    files.extend(Location::BuiltIn.read_evaluation()?.map(|xml| ("evaluation.xml".into(), xml)));
+    files.extend(
+        Location::BuiltIn
+            .read_evaluation()?
+            .map(|xml| ("evaluation.xml".into(), xml)),
+    );
     let location = create_suite(&args.directory, &files)?;
     let names: Vec<_> = files.iter().map(|(name, _)| name.as_str()).collect();
     let flag = suite::flag(&location);
@@ -27,11 +31,18 @@ pub(super) fn run(args: &Args) -> Result<Outcome, Failure> {
         "✓ Copied the built-in suite to {location}:\n  {}\nNext: edit the files in fixture/, then run `resume-eval generate{flag}` and `resume-eval validate{flag}`.",
         names.join("\n  ")
     );
-    Ok(Outcome::new(Exit::Held, text, json!({ "suite": location.to_string(), "files": names })))
+    Ok(Outcome::new(
+        Exit::Held,
+        text,
+        json!({ "suite": location.to_string(), "files": names }),
+    ))
 }
 
 /// Writes a new suite, unless one is there under either spelling of its files.
-pub(super) fn create_suite(directory: &Path, files: &[(String, String)]) -> Result<Location, Failure> {
+pub(super) fn create_suite(
+    directory: &Path,
+    files: &[(String, String)],
+) -> Result<Location, Failure> {
     let location = Location::Directory(directory.to_owned());
     if let Some(taken) = ["account", "questions", "scenarios"]
         .iter()
@@ -40,7 +51,10 @@ pub(super) fn create_suite(directory: &Path, files: &[(String, String)]) -> Resu
     {
         return Err(Failure::new(
             Exit::Refused,
-            format!("{} exists, and nothing is overwritten; choose another directory", taken.display()),
+            format!(
+                "{} exists, and nothing is overwritten; choose another directory",
+                taken.display()
+            ),
         ));
     }
     create_all(directory, files)?;

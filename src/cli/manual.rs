@@ -30,11 +30,20 @@ pub(super) fn man(args: &Man) -> Result<Outcome, Failure> {
     let unknown = |name| {
         Failure::new(
             Exit::Usage,
-            crate::diagnostic::Complaint::unknown("command", name, root.get_subcommands().map(clap::Command::get_name)),
+            crate::diagnostic::Complaint::unknown(
+                "command",
+                name,
+                root.get_subcommands().map(clap::Command::get_name),
+            ),
         )
     };
-    let command =
-        args.command.as_deref().map_or(Ok(&root), |name| root.find_subcommand(name).ok_or_else(|| unknown(name)))?;
-    clap_mangen::Man::new(command.clone()).render(&mut page).expect("writing to memory cannot fail");
-    Ok(Outcome::document(String::from_utf8_lossy(&page).into_owned()))
+    let command = args.command.as_deref().map_or(Ok(&root), |name| {
+        root.find_subcommand(name).ok_or_else(|| unknown(name))
+    })?;
+    clap_mangen::Man::new(command.clone())
+        .render(&mut page)
+        .expect("writing to memory cannot fail");
+    Ok(Outcome::document(
+        String::from_utf8_lossy(&page).into_owned(),
+    ))
 }

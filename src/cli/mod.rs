@@ -109,7 +109,9 @@ pub fn main() -> ExitCode {
 }
 
 /// Runs a command that uses the network. Its token is cancelled by Ctrl-C or a request to terminate.
-fn block_on(command: impl AsyncFnOnce(CancellationToken) -> Result<Outcome, Failure>) -> Result<Outcome, Failure> {
+fn block_on(
+    command: impl AsyncFnOnce(CancellationToken) -> Result<Outcome, Failure>,
+) -> Result<Outcome, Failure> {
     run_on(&mut tokio::runtime::Builder::new_multi_thread(), command)
 }
 
@@ -124,8 +126,10 @@ fn run_on(
     builder: &mut tokio::runtime::Builder,
     command: impl AsyncFnOnce(CancellationToken) -> Result<Outcome, Failure>,
 ) -> Result<Outcome, Failure> {
-    let runtime =
-        builder.enable_all().build().map_err(|error| Failure::new(Exit::Refused, format!("cannot start: {error}")))?;
+    let runtime = builder
+        .enable_all()
+        .build()
+        .map_err(|error| Failure::new(Exit::Refused, format!("cannot start: {error}")))?;
     let stop = CancellationToken::new();
     let cancel_on_drop = stop.clone().drop_guard();
     runtime.spawn(async move {
@@ -143,7 +147,9 @@ fn run_on(
 
 async fn interrupted() {
     #[cfg(unix)]
-    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
+    if let Ok(mut terminate) =
+        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
+    {
         return tokio::select! { Ok(()) = tokio::signal::ctrl_c() => (), _ = terminate.recv() => () };
     }
     if tokio::signal::ctrl_c().await.is_err() {

@@ -31,30 +31,60 @@ impl ModelArgs {
     }
 
     pub fn provider(&self, environment: &Environment) -> Result<Provider, Failure> {
-        let missing = || Failure::new(Exit::Usage, "no model is named; give --model, or set MCP_EVALUATION_MODEL");
-        self.provider_of(self.name(environment)?.ok_or_else(missing)?, None, environment)
+        let missing = || {
+            Failure::new(
+                Exit::Usage,
+                "no model is named; give --model, or set MCP_EVALUATION_MODEL",
+            )
+        };
+        self.provider_of(
+            self.name(environment)?.ok_or_else(missing)?,
+            None,
+            environment,
+        )
     }
 
     /// Another model, by default at the same provider.
-    pub fn provider_of(&self, model: String, api: Option<Api>, environment: &Environment) -> Result<Provider, Failure> {
-        let variables =
-            |api: Api| ["API_KEY", "BASE_URL"].map(|suffix| format!("{}_{suffix}", api.to_string().to_uppercase()));
+    pub fn provider_of(
+        &self,
+        model: String,
+        api: Option<Api>,
+        environment: &Environment,
+    ) -> Result<Provider, Failure> {
+        let variables = |api: Api| {
+            ["API_KEY", "BASE_URL"]
+                .map(|suffix| format!("{}_{suffix}", api.to_string().to_uppercase()))
+        };
         let is_set = |api| variables(api).iter().any(|name| environment.is_set(name));
-        let api = api.or(self.provider).unwrap_or(if is_set(Api::Openai) && !is_set(Api::Anthropic) {
-            Api::Openai
-        } else {
-            Api::Anthropic
-        });
+        let api =
+            api.or(self.provider)
+                .unwrap_or(if is_set(Api::Openai) && !is_set(Api::Anthropic) {
+                    Api::Openai
+                } else {
+                    Api::Anthropic
+                });
         let [key_name, base_name] = variables(api);
-        let unusable = |cause: &str| Failure::new(Exit::Usage, format!("{base_name} cannot be used: {cause}"));
-        let default = if api == Api::Anthropic { "https://api.anthropic.com" } else { "https://api.openai.com/v1" };
-        let base = web_address(environment.setting(&base_name)?.as_deref().unwrap_or(default))
-            .map_err(|cause| unusable(&cause))?;
+        let unusable =
+            |cause: &str| Failure::new(Exit::Usage, format!("{base_name} cannot be used: {cause}"));
+        let default = if api == Api::Anthropic {
+            "https://api.anthropic.com"
+        } else {
+            "https://api.openai.com/v1"
+        };
+        let base = web_address(
+            environment
+                .setting(&base_name)?
+                .as_deref()
+                .unwrap_or(default),
+        )
+        .map_err(|cause| unusable(&cause))?;
         let key = environment.key_for(&key_name, &base_name, &base)?;
         if key.is_none() && !is_loopback(&base) {
             return Err(Failure::new(
                 Exit::Usage,
-                format!("{key_name} is not set; export it or put it in .env, or choose the other API with --provider"),
+                format!(
+                    "{key_name} is not set; export it or put it in .env, or choose the other API with --provider"
+                ),
             ));
         }
         Provider::new(api, &base, key, model, self.max_tokens).map_err(|cause| unusable(&cause))

@@ -38,11 +38,17 @@ enum Body {
 
 impl Outcome {
     pub fn new(exit: Exit, text: String, facts: Value) -> Self {
-        Self { exit, body: Body::Report(text, facts) }
+        Self {
+            exit,
+            body: Body::Report(text, facts),
+        }
     }
 
     pub fn document(text: String) -> Self {
-        Self { exit: Exit::Held, body: Body::Document(text) }
+        Self {
+            exit: Exit::Held,
+            body: Body::Document(text),
+        }
     }
 }
 
@@ -57,7 +63,12 @@ pub(super) struct Failure {
 
 impl Failure {
     pub fn new(exit: Exit, message: impl Display) -> Self {
-        Self { exit, message: message.to_string(), preamble: String::new(), facts: Box::new(json!({})) }
+        Self {
+            exit,
+            message: message.to_string(),
+            preamble: String::new(),
+            facts: Box::new(json!({})),
+        }
     }
 
     pub fn with(mut self, key: &str, facts: impl Serialize) -> Self {
@@ -66,33 +77,64 @@ impl Failure {
     }
 
     pub fn problems(exit: Exit, subject: impl Display, diagnostics: Diagnostics) -> Self {
-        let failure = Self::new(exit, format!("{} in {subject}", counted(diagnostics.0.len(), "problem")));
-        Self { preamble: format!("{diagnostics}\n\n"), ..failure }.with("problems", diagnostics)
+        let failure = Self::new(
+            exit,
+            format!("{} in {subject}", counted(diagnostics.0.len(), "problem")),
+        );
+        Self {
+            preamble: format!("{diagnostics}\n\n"),
+            ..failure
+        }
+        .with("problems", diagnostics)
     }
 }
 
 impl From<FileError> for Failure {
     fn from(error: FileError) -> Self {
-        Self::new(if error.kind() == ErrorKind::AlreadyExists { Exit::Refused } else { Exit::Usage }, error)
+        Self::new(
+            if error.kind() == ErrorKind::AlreadyExists {
+                Exit::Refused
+            } else {
+                Exit::Usage
+            },
+            error,
+        )
     }
 }
 
 pub(super) fn finish(result: Result<Outcome, Failure>, as_json: bool) -> ExitCode {
     let document = |exit: Exit, facts: Value| {
-        format!("{:#}\n", crate::json::merged([json!({ "ok": exit == Exit::Held, "exit": exit as u8 }), facts]))
+        format!(
+            "{:#}\n",
+            crate::json::merged([
+                json!({ "ok": exit == Exit::Held, "exit": exit as u8 }),
+                facts
+            ])
+        )
     };
     let (exit, printed) = match result {
-        Ok(Outcome { exit, body: Body::Document(text) }) => (exit, terminal::print_verbatim(&text)),
-        Ok(Outcome { exit, body: Body::Report(_, facts) }) if as_json => {
-            (exit, terminal::print_verbatim(&document(exit, facts)))
-        }
-        Ok(Outcome { exit, body: Body::Report(text, _) }) => (exit, terminal::print(&text)),
+        Ok(Outcome {
+            exit,
+            body: Body::Document(text),
+        }) => (exit, terminal::print_verbatim(&text)),
+        Ok(Outcome {
+            exit,
+            body: Body::Report(_, facts),
+        }) if as_json => (exit, terminal::print_verbatim(&document(exit, facts))),
+        Ok(Outcome {
+            exit,
+            body: Body::Report(text, _),
+        }) => (exit, terminal::print(&text)),
         Err(mut failure) => {
             terminal::note(&format!("{}error: {}", failure.preamble, failure.message));
             failure.facts["error"] = json!(failure.message);
             (
                 failure.exit,
-                if as_json { terminal::print_verbatim(&document(failure.exit, *failure.facts)) } else { Ok(()) },
+                if as_json {
+                    terminal::print_verbatim(&document(failure.exit, *failure.facts))
+                } else {
+                    Ok(())
+                },
             )
         }
     };

@@ -32,7 +32,10 @@ impl Questions {
         };
         let evaluation = xml::parse(&xml::read_file(path)?)
             .map_err(|problems| Failure::problems(Exit::Usage, path.display(), problems))?;
-        evaluation.warnings.iter().for_each(|warning| terminal::note(&format!("warning: {warning}")));
+        evaluation
+            .warnings
+            .iter()
+            .for_each(|warning| terminal::note(&format!("warning: {warning}")));
         let beside = path
             .parent()
             .filter(|folder| folder.join("fixture").is_dir() && *folder != Path::new(""))
@@ -43,13 +46,20 @@ impl Questions {
             suite => suite.ok(),
         };
         let questions = Self::new(evaluation.pairs, suite);
-        questions.suite.iter().filter(|_| needs_suite || !questions.needed_tools.is_empty()).for_each(suite::announce);
+        questions
+            .suite
+            .iter()
+            .filter(|_| needs_suite || !questions.needed_tools.is_empty())
+            .for_each(suite::announce);
         Ok(questions)
     }
 
     fn new(pairs: Vec<xml::Pair>, suite: Option<Suite>) -> Self {
         let solver = suite.as_ref().map(|suite| Solver::new(suite.account()));
-        let mut known: HashMap<_, _> = suite.iter().flat_map(|suite| suite.pairs().zip(&suite.questions)).collect();
+        let mut known: HashMap<_, _> = suite
+            .iter()
+            .flat_map(|suite| suite.pairs().zip(&suite.questions))
+            .collect();
         let mut needed_tools = BTreeSet::new();
         let task = |(index, pair): (usize, xml::Pair)| {
             let known = known.remove(&pair).zip(solver.as_ref());
@@ -59,22 +69,31 @@ impl Questions {
                 expected: Some(pair.answer),
                 ..Task::default()
             };
-            let Some((question, solver)) = known else { return task };
+            let Some((question, solver)) = known else {
+                return task;
+            };
             needed_tools.extend(question.cost(solver).lookups.into_iter().map(tool_for));
             explained(task, question, solver)
         };
         let tasks = pairs.into_iter().enumerate().map(task).collect();
-        Self { tasks, needed_tools, suite }
+        Self {
+            tasks,
+            needed_tools,
+            suite,
+        }
     }
 }
 
 fn explained(task: Task, question: &Question, solver: &Solver) -> Task {
     let wrong = |shortcut: Shortcut| {
-        question.answer_by(shortcut, solver).filter(|answer| Some(answer) != task.expected.as_ref())
+        question
+            .answer_by(shortcut, solver)
+            .filter(|answer| Some(answer) != task.expected.as_ref())
     };
     let needs_history = question.answer_by(Shortcut::CurrentDocument, solver) != task.expected;
-    let is_history =
-        |lookup: &Lookup| needs_history && !matches!(lookup, Lookup::List(_) | Lookup::Resume | Lookup::Letter);
+    let is_history = |lookup: &Lookup| {
+        needs_history && !matches!(lookup, Lookup::List(_) | Lookup::Resume | Lookup::Letter)
+    };
     Task {
         id: question.authored.id.clone(),
         topic: Some(question.topic().to_owned()),

@@ -76,13 +76,16 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
     let environment = Environment::load()?;
     block_on_one_thread(async |stop| {
         let provider = args.session.model.provider(&environment)?;
-        let Server(endpoint, server, _sandbox) = server(args, &questions, &environment, &stop).await?;
+        let Server(endpoint, server, _sandbox) =
+            server(args, &questions, &environment, &stop).await?;
         let connect = async {
             let connection = Connection::open(&endpoint, args.call_timeout).await?;
             Ok::<_, McpError>((connection.tools().await?, connection))
         };
-        let connected =
-            stop.run_until_cancelled(connect).await.ok_or_else(|| Failure::new(Exit::Refused, "interrupted"))?;
+        let connected = stop
+            .run_until_cancelled(connect)
+            .await
+            .ok_or_else(|| Failure::new(Exit::Refused, "interrupted"))?;
         let (catalog, connection) =
             connected.map_err(|error| Failure::new(Exit::Refused, format!("{server}: {error}")))?;
         let toolbox = Toolbox::new(
@@ -118,17 +121,31 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
             keys,
             transcripts: Transcripts::Skip,
         };
-        let mut session = Session::open(&args.session, work, session::is_verbose(global, &environment)?)?;
+        let mut session = Session::open(
+            &args.session,
+            work,
+            session::is_verbose(global, &environment)?,
+        )?;
         session.earlier = None;
-        let concurrency =
-            args.session.concurrency.unwrap_or(if toolbox.may_write { 1 } else { target::DEFAULT_CONCURRENCY });
+        let concurrency = args.session.concurrency.unwrap_or(if toolbox.may_write {
+            1
+        } else {
+            target::DEFAULT_CONCURRENCY
+        });
         let agent = session.agent(&provider, &toolbox, QUESTION_PROMPT);
-        let result = run::drive(session.pending.clone(), concurrency.into(), &stop, async |at| {
-            let attempt = agent.attempt(at, &tasks[at.0].prompt, &connection, limits).await?;
-            session.log.write_ending(&attempt)?;
-            session.bar.inc(1);
-            Ok(attempt.ending)
-        })
+        let result = run::drive(
+            session.pending.clone(),
+            concurrency.into(),
+            &stop,
+            async |at| {
+                let attempt = agent
+                    .attempt(at, &tasks[at.0].prompt, &connection, limits)
+                    .await?;
+                session.log.write_ending(&attempt)?;
+                session.bar.inc(1);
+                Ok(attempt.ending)
+            },
+        )
         .await;
         drop((agent, tasks));
         connection.close().await;
@@ -147,7 +164,12 @@ async fn server(
         let name = format!(
             "{} ({})",
             program.display(),
-            &digest(&arguments.iter().map(|it| it.to_string_lossy()).collect::<Vec<_>>())[..8]
+            &digest(
+                &arguments
+                    .iter()
+                    .map(|it| it.to_string_lossy())
+                    .collect::<Vec<_>>()
+            )[..8]
         );
         return Ok(Server(
             Endpoint::Child(ChildCommand {
@@ -160,13 +182,21 @@ async fn server(
         ));
     }
     if let Some(url) = &args.url {
-        let url =
-            web_address(url).map_err(|cause| Failure::new(Exit::Usage, format!("--url cannot be used: {cause}")))?;
-        let mut headers: Vec<_> =
-            args.header_env.iter().map(|pair| header(pair, environment)).collect::<Result<_, _>>()?;
-        let is_the_app = target::origin(environment).is_ok_and(|origin| origin.url([]).origin() == url.origin());
+        let url = web_address(url)
+            .map_err(|cause| Failure::new(Exit::Usage, format!("--url cannot be used: {cause}")))?;
+        let mut headers: Vec<_> = args
+            .header_env
+            .iter()
+            .map(|pair| header(pair, environment))
+            .collect::<Result<_, _>>()?;
+        let is_the_app =
+            target::origin(environment).is_ok_and(|origin| origin.url([]).origin() == url.origin());
         if is_the_app && headers.is_empty() {
-            headers.extend(environment.key(READ_KEY)?.map(|key| (HeaderName::from_static("x-api-key"), key)));
+            headers.extend(
+                environment
+                    .key(READ_KEY)?
+                    .map(|key| (HeaderName::from_static("x-api-key"), key)),
+            );
         }
         // Some services put the key in the path or the query.
         let path = if url.query().is_none() && url.path().len() <= 16 {
@@ -179,8 +209,11 @@ async fn server(
     }
     let (target, name) = match questions.suite.as_ref().filter(|_| args.sandbox) {
         Some(suite) => {
-            let key =
-                if args.allow_writes || !args.allow_tool.is_empty() { sandbox::WRITE_KEY } else { sandbox::READ_KEY };
+            let key = if args.allow_writes || !args.allow_tool.is_empty() {
+                sandbox::WRITE_KEY
+            } else {
+                sandbox::READ_KEY
+            };
             (
                 Target::embedded(&target::seeded_sandbox(suite, stop).await?, key).await?,
                 Some("the sandbox (a stand-in)".into()),
@@ -188,7 +221,11 @@ async fn server(
         }
         None => (Target::configured(environment, READ_KEY)?, None),
     };
-    Ok(Server(target.client(1).mcp_endpoint(), name.unwrap_or_else(|| format!("{}/mcp", target.origin)), Some(target)))
+    Ok(Server(
+        target.client(1).mcp_endpoint(),
+        name.unwrap_or_else(|| format!("{}/mcp", target.origin)),
+        Some(target),
+    ))
 }
 
 /// The errors never repeat the argument, in case a value was typed in place of a variable's name.
@@ -201,7 +238,10 @@ fn header(pair: &str, environment: &Environment) -> Result<(HeaderName, crate::K
     };
     let (name, variable) = pair.split_once('=').ok_or_else(usage)?;
     let name: HeaderName = name.trim().parse().map_err(|_| usage())?;
-    let shown = if variable.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_') {
+    let shown = if variable
+        .chars()
+        .all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
+    {
         variable
     } else {
         "its variable"
@@ -209,7 +249,9 @@ fn header(pair: &str, environment: &Environment) -> Result<(HeaderName, crate::K
     let key = environment.key(variable.trim())?.ok_or_else(|| {
         Failure::new(
             Exit::Usage,
-            format!("--header-env {name}: {shown} is not set; export it, with the header's whole value"),
+            format!(
+                "--header-env {name}: {shown} is not set; export it, with the header's whole value"
+            ),
         )
     })?;
     Ok((name, key))
@@ -218,7 +260,10 @@ fn header(pair: &str, environment: &Environment) -> Result<(HeaderName, crate::K
 fn check_tools(toolbox: &Toolbox, needed: &BTreeSet<&str>) -> Result<(), Failure> {
     let cure = "Allow tools by name with --allow-tool GLOB, or all of them with --allow-writes";
     if !toolbox.offered.iter().any(|tool| tool.allowed) {
-        let names = toolbox.withheld.iter().chain(toolbox.offered.iter().map(|tool| &tool.name));
+        let names = toolbox
+            .withheld
+            .iter()
+            .chain(toolbox.offered.iter().map(|tool| &tool.name));
         return Err(Failure::new(
             Exit::Refused,
             format!(
@@ -227,7 +272,10 @@ fn check_tools(toolbox: &Toolbox, needed: &BTreeSet<&str>) -> Result<(), Failure
             ),
         ));
     }
-    let lacking: Vec<_> = needed.iter().filter(|tool| !is_reachable(tool, |name| toolbox.allows(name))).collect();
+    let lacking: Vec<_> = needed
+        .iter()
+        .filter(|tool| !is_reachable(tool, |name| toolbox.allows(name)))
+        .collect();
     if lacking.is_empty() {
         return Ok(());
     }

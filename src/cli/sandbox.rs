@@ -58,7 +58,11 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
     let catalog = args.catalog.as_deref().map(read_catalog).transpose()?;
     block_on(async |stop| {
         // A taken port is found before a large suite is seeded.
-        let listener = if args.stdio { None } else { Some(target::bind(args.port).await?) };
+        let listener = if args.stdio {
+            None
+        } else {
+            Some(target::bind(args.port).await?)
+        };
         let sandbox = match &suite {
             Some(suite) => target::seeded_sandbox(suite, &stop).await?,
             None => Sandbox::default(),
@@ -72,7 +76,9 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
             ));
         };
         if let Some(listener) = listener {
-            let listening = sandbox.serve(listener).map_err(|error| Failure::new(Exit::Refused, error))?;
+            let listening = sandbox
+                .serve(listener)
+                .map_err(|error| Failure::new(Exit::Refused, error))?;
             terminal::announce_address("origin", &listening.origin, global.json);
             announce(&format!(
                 "REST is at /api/openapi and MCP at /mcp. Keys (header x-api-key): {WRITE_KEY}, {READ_KEY}. Ctrl-C stops it."
@@ -81,9 +87,15 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
         } else {
             announce("It speaks MCP on standard input and output.");
             let served = stop
-                .run_until_cancelled(sandbox.serve_stdio(if args.read_only { Access::READ } else { Access::FULL }))
+                .run_until_cancelled(sandbox.serve_stdio(if args.read_only {
+                    Access::READ
+                } else {
+                    Access::FULL
+                }))
                 .await;
-            served.unwrap_or(Ok(())).map_err(|error| Failure::new(Exit::Usage, error))?;
+            served
+                .unwrap_or(Ok(()))
+                .map_err(|error| Failure::new(Exit::Usage, error))?;
         }
         Ok(Outcome::document(String::new()))
     })

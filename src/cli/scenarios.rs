@@ -62,19 +62,28 @@ pub(super) struct Args {
 
 /// The suite's scenarios, checked; none if it has no such file.
 pub(super) fn load(suite: &Suite) -> Result<Vec<Scenario>, Failure> {
-    let Some(file) = scenario::read(&suite.location)? else { return Ok(Vec::new()) };
-    scenario::check(&file, suite.account()).map_err(|problems| Failure::problems(Exit::Wrong, &file.name, problems))
+    let Some(file) = scenario::read(&suite.location)? else {
+        return Ok(Vec::new());
+    };
+    scenario::check(&file, suite.account())
+        .map_err(|problems| Failure::problems(Exit::Wrong, &file.name, problems))
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
     let suite = suite::load(global)?;
     let mut scenarios = load(&suite)?;
     let ids = listed(scenarios.iter().map(|it| &it.id), 30);
-    scenarios
-        .retain(|it| args.only.is_empty() || args.only.iter().any(|pattern| WildMatch::new(pattern).matches(&it.id)));
+    scenarios.retain(|it| {
+        args.only.is_empty()
+            || args
+                .only
+                .iter()
+                .any(|pattern| WildMatch::new(pattern).matches(&it.id))
+    });
     if scenarios.is_empty() {
         let cause = if ids.is_empty() {
-            "the suite has no fixture/scenarios.yaml; `resume-eval init DIR` writes an example".into()
+            "the suite has no fixture/scenarios.yaml; `resume-eval init DIR` writes an example"
+                .into()
         } else {
             format!("--only matches none of: {ids}")
         };
@@ -83,11 +92,16 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
     let catalog = args.catalog.as_deref().map(read_catalog).transpose()?;
     suite::announce(&suite);
     block_on_one_thread(async |stop| {
-        let sandbox = target::seeded_sandbox(&suite, &stop).await?.with_catalog(catalog);
+        let sandbox = target::seeded_sandbox(&suite, &stop)
+            .await?
+            .with_catalog(catalog);
         let mut stages = Vec::new();
         for scenario in &scenarios {
             stages.push(Stage::new(scenario, &sandbox).await.map_err(|cause| {
-                Failure::new(Exit::Wrong, format!("the scenario {} cannot be set up: {cause}", scenario.id))
+                Failure::new(
+                    Exit::Wrong,
+                    format!("the scenario {} cannot be set up: {cause}", scenario.id),
+                )
             })?);
         }
         if args.check {
@@ -100,18 +114,31 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
         let judge = args
             .judge_model
             .clone()
-            .map(|model| args.session.model.provider_of(model, args.judge_provider, &environment))
+            .map(|model| {
+                args.session
+                    .model
+                    .provider_of(model, args.judge_provider, &environment)
+            })
             .transpose()?;
         let grader = Grader {
             stages: &stages,
             judge: judge.as_ref(),
-            concurrency: args.session.concurrency.unwrap_or(target::DEFAULT_CONCURRENCY).into(),
+            concurrency: args
+                .session
+                .concurrency
+                .unwrap_or(target::DEFAULT_CONCURRENCY)
+                .into(),
             stop: &stop,
         };
         let account = crate::seed::Plan::new(&suite.history).fingerprint();
-        let tasks: Vec<_> = scenarios.iter().map(|scenario| scenario.task(&account)).collect();
+        let tasks: Vec<_> = scenarios
+            .iter()
+            .map(|scenario| scenario.task(&account))
+            .collect();
         match &args.regrade {
-            Some(directory) => regrade(directory, &tasks, &grader, args, &environment, global).await,
+            Some(directory) => {
+                regrade(directory, &tasks, &grader, args, &environment, global).await
+            }
             None => attempt(args, &tasks, &sandbox, &grader, &environment, global).await,
         }
     })
@@ -127,22 +154,39 @@ async fn check(stages: &[Stage<'_>]) -> Outcome {
     let faults: Vec<_> = results
         .iter()
         .flat_map(|(id, controls)| {
-            controls.iter().filter_map(move |it| Some(format!("✗ {id}, {}: {}\n", it.name, it.fault.as_ref()?)))
+            controls.iter().filter_map(move |it| {
+                Some(format!("✗ {id}, {}: {}\n", it.name, it.fault.as_ref()?))
+            })
         })
         .collect();
     let row = |(id, controls): &(&String, Vec<controls::Control>)| {
         [
-            format!("{} {id}", if controls.iter().all(|it| it.fault.is_none()) { "✓" } else { "✗" }),
+            format!(
+                "{} {id}",
+                if controls.iter().all(|it| it.fault.is_none()) {
+                    "✓"
+                } else {
+                    "✗"
+                }
+            ),
             listed(controls.iter().map(|it| it.name), 10),
         ]
     };
-    let total = counted(results.iter().map(|(_, controls)| controls.len()).sum(), "control");
+    let total = counted(
+        results.iter().map(|(_, controls)| controls.len()).sum(),
+        "control",
+    );
     let verdict = if faults.is_empty() {
-        format!("✓ All {total} hold: each solution passes, and each wrong one fails for its reason.")
+        format!(
+            "✓ All {total} hold: each solution passes, and each wrong one fails for its reason."
+        )
     } else {
         faults.concat()
     };
-    let facts: Vec<_> = results.iter().map(|(id, controls)| json!({ "id": id, "controls": controls })).collect();
+    let facts: Vec<_> = results
+        .iter()
+        .map(|(id, controls)| json!({ "id": id, "controls": controls }))
+        .collect();
     Outcome::new(
         Exit::unless(faults.is_empty()),
         format!("{}\n{verdict}", table(results.iter().map(row))),
@@ -159,7 +203,13 @@ async fn attempt(
     global: &Global,
 ) -> Result<Outcome, Failure> {
     let (provider, stages) = (args.session.model.provider(environment)?, grader.stages);
-    let toolbox = Toolbox::new(sandbox.tools(), &Policy { allow_writes: true, ..Policy::default() });
+    let toolbox = Toolbox::new(
+        sandbox.tools(),
+        &Policy {
+            allow_writes: true,
+            ..Policy::default()
+        },
+    );
     let work = Work {
         command: "scenarios",
         provider: &provider,
@@ -171,23 +221,38 @@ async fn attempt(
         keys: environment.all_keys(),
         transcripts: Transcripts::Keep,
     };
-    let session = Session::open(&args.session, work, session::is_verbose(global, environment)?)?;
+    let session = Session::open(
+        &args.session,
+        work,
+        session::is_verbose(global, environment)?,
+    )?;
     let agent = session.agent(&provider, &toolbox, scenario::PROMPT);
     let one = async |at: (usize, u32)| {
         let (stage, scenario) = (&stages[at.0], stages[at.0].scenario);
         let limits = Limits {
-            turns: args.session.max_turns.or(scenario.turns).unwrap_or(scenario::DEFAULT_TURNS),
+            turns: args
+                .session
+                .max_turns
+                .or(scenario.turns)
+                .unwrap_or(scenario::DEFAULT_TURNS),
             time: args
                 .session
                 .timeout
-                .or(scenario.seconds.map(|seconds| Duration::from_secs(seconds.into())))
+                .or(scenario
+                    .seconds
+                    .map(|seconds| Duration::from_secs(seconds.into())))
                 .unwrap_or(scenario::DEFAULT_TIME),
         };
         let world = stage.enter();
-        let mut attempt = agent.attempt(at, &tasks[at.0].prompt, &world, limits).await?;
+        let mut attempt = agent
+            .attempt(at, &tasks[at.0].prompt, &world, limits)
+            .await?;
         match world.leave().await {
             Ok(evidence) => attempt.evidence = Some(Box::new(evidence)),
-            Err(cause) => attempt.ending = Ending::Unfinished(format!("the sandbox could not be read: {cause}")),
+            Err(cause) => {
+                attempt.ending =
+                    Ending::Unfinished(format!("the sandbox could not be read: {cause}"))
+            }
         }
         session.log.write_ending(&attempt)?;
         session.bar.inc(1);
@@ -196,13 +261,24 @@ async fn attempt(
     let all = async {
         if let Some(earlier) = &session.earlier {
             let lacks_verdict = |it: &Attempt| {
-                it.grade
-                    .as_ref()
-                    .is_none_or(|grade| matches!(grade.judgement, Some(Judgement::Error(_) | Judgement::NotJudged(_))))
+                it.grade.as_ref().is_none_or(|grade| {
+                    matches!(
+                        grade.judgement,
+                        Some(Judgement::Error(_) | Judgement::NotJudged(_))
+                    )
+                })
             };
-            grader.grade_stored(earlier, &session.log, lacks_verdict).await?;
+            grader
+                .grade_stored(earlier, &session.log, lacks_verdict)
+                .await?;
         }
-        run::drive(session.pending.clone(), grader.concurrency, grader.stop, one).await
+        run::drive(
+            session.pending.clone(),
+            grader.concurrency,
+            grader.stop,
+            one,
+        )
+        .await
     };
     let result = all.await;
     session.close(result, &provider, global)
@@ -217,17 +293,24 @@ async fn regrade(
     global: &Global,
 ) -> Result<Outcome, Failure> {
     let (log, run) = Log::reopen(directory, Transcripts::Keep, environment.all_keys())?;
-    let run = run.filter(|run| run.settings.command == "scenarios").ok_or_else(|| {
-        Failure::new(
-            Exit::Usage,
-            format!("{} is not a run of `scenarios`; `report` scores questions afresh each time", directory.display()),
-        )
-    })?;
+    let run = run
+        .filter(|run| run.settings.command == "scenarios")
+        .ok_or_else(|| {
+            Failure::new(
+                Exit::Usage,
+                format!(
+                    "{} is not a run of `scenarios`; `report` scores questions afresh each time",
+                    directory.display()
+                ),
+            )
+        })?;
     let changed: Vec<_> = run
         .tasks
         .iter()
         .filter(|task| {
-            !tasks.iter().any(|it| (&it.id, &it.prompt, &it.conditions) == (&task.id, &task.prompt, &task.conditions))
+            !tasks.iter().any(|it| {
+                (&it.id, &it.prompt, &it.conditions) == (&task.id, &task.prompt, &task.conditions)
+            })
         })
         .collect();
     if !changed.is_empty() {
@@ -239,13 +322,25 @@ async fn regrade(
             ),
         ));
     }
-    let halt = grader.grade_stored(&run, &log, |_| true).await.err().map(|halt| log.scrub(halt.0));
+    let halt = grader
+        .grade_stored(&run, &log, |_| true)
+        .await
+        .err()
+        .map(|halt| log.scrub(halt.0));
     drop(log);
     if let Some(cause) = halt {
         return Err(Failure::new(
             Exit::Unfinished,
-            format!("{cause}\nAttempts that were not reached keep their earlier grades; run the same command again."),
+            format!(
+                "{cause}\nAttempts that were not reached keep their earlier grades; run the same command again."
+            ),
         ));
     }
-    Ok(session::conclude(directory, &Run::open(directory, Transcripts::Keep)?, None, args.session.min_score, global))
+    Ok(session::conclude(
+        directory,
+        &Run::open(directory, Transcripts::Keep)?,
+        None,
+        args.session.min_score,
+        global,
+    ))
 }

@@ -61,14 +61,21 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
 
 fn dry_run(suite: &Suite, plan: &Plan, as_json: bool) -> Outcome {
     let (mut text, mut facts) = validate::describe(suite, false);
-    let (needs, requests) = (suite.needs_beyond_5_2(), plan.requests(suite.account(), Generation::V6));
-    let on_5_2 = needs.is_empty().then(|| plan.requests(suite.account(), Generation::V5));
+    let (needs, requests) = (
+        suite.needs_beyond_5_2(),
+        plan.requests(suite.account(), Generation::V6),
+    );
+    let on_5_2 = needs
+        .is_empty()
+        .then(|| plan.requests(suite.account(), Generation::V5));
     text += &format!("\nPlan: {}\n{plan}\n", counted(plan.writes(), "write"));
     text += &match on_5_2 {
         Some(on_5_2) => format!(
             "With guards and read-back, that is about {requests} requests on Reactive Resume 6, and {on_5_2} on 5.2.\n"
         ),
-        None => format!("With guards and read-back, that is about {requests} requests. It needs Reactive Resume 6.\n"),
+        None => format!(
+            "With guards and read-back, that is about {requests} requests. It needs Reactive Resume 6.\n"
+        ),
     };
     let over_quota = requests.max(on_5_2.unwrap_or_default()) > KEY_QUOTA;
     if over_quota {
@@ -83,12 +90,26 @@ fn dry_run(suite: &Suite, plan: &Plan, as_json: bool) -> Outcome {
     if as_json {
         facts["plan"] = json!(plan.steps);
     }
-    (facts["requests"], facts["requests_on_5_2"], facts["over_quota"], facts["needs_beyond_5_2"]) =
-        (json!(requests), json!(on_5_2), json!(over_quota), json!(needs));
+    (
+        facts["requests"],
+        facts["requests_on_5_2"],
+        facts["over_quota"],
+        facts["needs_beyond_5_2"],
+    ) = (
+        json!(requests),
+        json!(on_5_2),
+        json!(over_quota),
+        json!(needs),
+    );
     Outcome::new(Exit::Held, text, facts)
 }
 
-async fn execute(args: &Args, suite: &Suite, plan: &Plan<'_>, stop: CancellationToken) -> Result<Outcome, Failure> {
+async fn execute(
+    args: &Args,
+    suite: &Suite,
+    plan: &Plan<'_>,
+    stop: CancellationToken,
+) -> Result<Outcome, Failure> {
     let target = match args.sandbox {
         true => Target::embedded(&Sandbox::default(), sandbox::WRITE_KEY).await?,
         false => Target::configured(&Environment::load()?, WRITE_KEY)?,
@@ -112,7 +133,12 @@ async fn execute(args: &Args, suite: &Suite, plan: &Plan<'_>, stop: Cancellation
         suite,
         plan,
         &client,
-        seed::Options { journal: journal.as_deref(), resume: args.resume, stop, progress: Some(&progress) },
+        seed::Options {
+            journal: journal.as_deref(),
+            resume: args.resume,
+            stop,
+            progress: Some(&progress),
+        },
     )
     .await;
     bar.finish_and_clear();
@@ -120,7 +146,9 @@ async fn execute(args: &Args, suite: &Suite, plan: &Plan<'_>, stop: Cancellation
     let flag = suite::flag(&suite.location);
     let seeded = result.map_err(|error| match error {
         SeedError::Stopped(stopped) => unfinished(&stopped, plan, args, &flag),
-        SeedError::Journal(_) => Failure::new(Exit::Usage, format!("{error}\nNothing was written.")),
+        SeedError::Journal(_) => {
+            Failure::new(Exit::Usage, format!("{error}\nNothing was written."))
+        }
         _ => Failure::new(Exit::Refused, format!("{error}\nNothing was written.")),
     })?;
     let next = match (seeded.proof.holds(), args.sandbox) {
@@ -133,13 +161,22 @@ async fn execute(args: &Args, suite: &Suite, plan: &Plan<'_>, stop: Cancellation
         proof::answers(&seeded.proof),
         proof::verdict(&seeded.proof, "Read back over REST"),
     );
-    let text =
-        format!("Seeded {} at {} with {writes}.\n\n{answers}\n{verdict}Next: {next}", seeded.server, target.origin)
-            .replace("\n\n\n", "\n");
+    let text = format!(
+        "Seeded {} at {} with {writes}.\n\n{answers}\n{verdict}Next: {next}",
+        seeded.server, target.origin
+    )
+    .replace("\n\n\n", "\n");
     let mut facts = json!(seeded);
-    (facts["suite"], facts["origin"], facts["requests"]) =
-        (json!(suite.location.to_string()), json!(target.origin.to_string()), json!(client.requests()));
-    Ok(Outcome::new(Exit::unless(seeded.proof.holds()), text, facts))
+    (facts["suite"], facts["origin"], facts["requests"]) = (
+        json!(suite.location.to_string()),
+        json!(target.origin.to_string()),
+        json!(client.requests()),
+    );
+    Ok(Outcome::new(
+        Exit::unless(seeded.proof.holds()),
+        text,
+        facts,
+    ))
 }
 
 fn unfinished(stopped: &Stopped, plan: &Plan, args: &Args, suite_flag: &str) -> Failure {
@@ -150,20 +187,37 @@ fn unfinished(stopped: &Stopped, plan: &Plan, args: &Args, suite_flag: &str) -> 
         counted(plan.writes(), "write")
     );
     if !stopped.created.is_empty() {
-        text +=
-            &format!("Created:\n{}", table(stopped.created.iter().map(|(record, id)| [id.clone(), record.clone()])));
+        text += &format!(
+            "Created:\n{}",
+            table(
+                stopped
+                    .created
+                    .iter()
+                    .map(|(record, id)| [id.clone(), record.clone()])
+            )
+        );
     }
     if !stopped.in_doubt.is_empty() {
-        text += &format!("Sent, and perhaps applied:\n  {}\n", stopped.in_doubt.join("\n  "));
+        text += &format!(
+            "Sent, and perhaps applied:\n  {}\n",
+            stopped.in_doubt.join("\n  ")
+        );
     }
     if !args.sandbox {
-        let journal =
-            args.journal.as_ref().map(|path| format!(" --journal {}", suite::quoted(path))).unwrap_or_default();
+        let journal = args
+            .journal
+            .as_ref()
+            .map(|path| format!(" --journal {}", suite::quoted(path)))
+            .unwrap_or_default();
         text += &format!(
             "Next: `resume-eval seed --seed --resume{suite_flag}{journal}` goes on from here, and repeats nothing."
         );
     }
-    let created: Vec<_> = stopped.created.iter().map(|(record, id)| json!({ "record": record, "id": id })).collect();
+    let created: Vec<_> = stopped
+        .created
+        .iter()
+        .map(|(record, id)| json!({ "record": record, "id": id }))
+        .collect();
     Failure::new(Exit::Unfinished, text)
         .with("done", stopped.done)
         .with("created", created)

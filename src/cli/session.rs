@@ -10,8 +10,8 @@ use indicatif::ProgressBar;
 use serde_json::json;
 
 use super::{
-    Exit, Failure, Global, Outcome, environment::Environment, model::ModelArgs, report::run_name, suite::quoted,
-    target, terminal,
+    Exit, Failure, Global, Outcome, environment::Environment, model::ModelArgs, report::run_name,
+    suite::quoted, target, terminal,
 };
 use crate::{
     Key,
@@ -70,7 +70,10 @@ pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("give a number from 0 to 1, such as 0.8")
+    text.parse()
+        .ok()
+        .filter(|share| (0.0..=1.0).contains(share))
+        .ok_or("give a number from 0 to 1, such as 0.8")
 }
 
 /// What a command brings to a session.
@@ -101,7 +104,13 @@ pub(super) struct Session<'a> {
 
 impl<'a> Session<'a> {
     pub fn open(args: &'a SessionArgs, work: Work, verbose: bool) -> Result<Self, Failure> {
-        let Work { command, provider, toolbox, tasks, .. } = work;
+        let Work {
+            command,
+            provider,
+            toolbox,
+            tasks,
+            ..
+        } = work;
         if provider.api == Api::Openai && toolbox.offered.len() > MOST_OPENAI_TOOLS {
             return Err(Failure::new(
                 Exit::Refused,
@@ -112,7 +121,10 @@ impl<'a> Session<'a> {
             ));
         }
         if let Some(task) = tasks.iter().find(|task| {
-            task.expected.iter().chain([&task.prompt]).any(|text| scrub(&work.keys, text.clone()) != *text)
+            task.expected
+                .iter()
+                .chain([&task.prompt])
+                .any(|text| scrub(&work.keys, text.clone()) != *text)
         }) {
             return Err(Failure::new(
                 Exit::Usage,
@@ -134,13 +146,18 @@ impl<'a> Session<'a> {
             tools_offered: toolbox.offered.len(),
             tools_digest: digest(&toolbox.offered),
             tasks_digest: digest(
-                &tasks.iter().map(|task| (&task.prompt, &task.expected, &task.conditions)).collect::<Vec<_>>(),
+                &tasks
+                    .iter()
+                    .map(|task| (&task.prompt, &task.expected, &task.conditions))
+                    .collect::<Vec<_>>(),
             ),
         };
         let directory = directory(args, command)?;
         let (mut log, earlier) = if args.resume {
             let (log, earlier) = Log::reopen(&directory, work.transcripts, work.keys)?;
-            earlier.iter().try_for_each(|run| check_unchanged(&run.settings, &settings))?;
+            earlier
+                .iter()
+                .try_for_each(|run| check_unchanged(&run.settings, &settings))?;
             log.begin(&settings, tasks, earlier.as_ref())?;
             (log, earlier)
         } else if directory.is_dir() && log_path(&directory).exists() {
@@ -156,15 +173,33 @@ impl<'a> Session<'a> {
         };
 
         let pending = run::pending(tasks.len(), args.trials, earlier.as_ref());
-        let bar = if verbose { ProgressBar::hidden() } else { terminal::progress_bar(pending.len(), "attempts") };
+        let bar = if verbose {
+            ProgressBar::hidden()
+        } else {
+            terminal::progress_bar(pending.len(), "attempts")
+        };
         if verbose {
             let ids: Vec<_> = tasks.iter().map(|task| task.id.clone()).collect();
             log.watcher = Some(Box::new(move |event| narrate(event, &ids)));
         }
-        Ok(Self { args, directory, log, earlier, pending, bar, is_new: !args.resume, transcripts: work.transcripts })
+        Ok(Self {
+            args,
+            directory,
+            log,
+            earlier,
+            pending,
+            bar,
+            is_new: !args.resume,
+            transcripts: work.transcripts,
+        })
     }
 
-    pub fn agent<'s>(&'s self, provider: &'s Provider, toolbox: &'s Toolbox, system: &str) -> Agent<'s> {
+    pub fn agent<'s>(
+        &'s self,
+        provider: &'s Provider,
+        toolbox: &'s Toolbox,
+        system: &str,
+    ) -> Agent<'s> {
         Agent {
             provider,
             preamble: provider.preamble(system, &toolbox.offered),
@@ -175,30 +210,54 @@ impl<'a> Session<'a> {
     }
 
     /// Reports the run from its log.
-    pub fn close(self, result: Result<(), Halt>, provider: &Provider, global: &Global) -> Result<Outcome, Failure> {
+    pub fn close(
+        self,
+        result: Result<(), Halt>,
+        provider: &Provider,
+        global: &Global,
+    ) -> Result<Outcome, Failure> {
         self.bar.finish_and_clear();
         let halt = result.err().map(|halt| self.log.scrub(halt.0));
         drop((self.log, self.earlier));
-        let run =
-            Run::open(&self.directory, self.transcripts).map_err(|error| Failure::new(Exit::Unfinished, error))?;
+        let run = Run::open(&self.directory, self.transcripts)
+            .map_err(|error| Failure::new(Exit::Unfinished, error))?;
         // A run that the model never answered has cost nothing and holds nothing.
-        if self.is_new && !provider.has_replied.get() && run.attempts.iter().all(|attempt| !attempt.is_finished()) {
+        if self.is_new
+            && !provider.has_replied.get()
+            && run.attempts.iter().all(|attempt| !attempt.is_finished())
+        {
             let outage = run.attempts.iter().rev().find_map(|attempt| {
-                if let run::Ending::Unfinished(cause) = &attempt.ending { Some(cause.clone()) } else { None }
+                if let run::Ending::Unfinished(cause) = &attempt.ending {
+                    Some(cause.clone())
+                } else {
+                    None
+                }
             });
             if let Some(cause) = halt
                 .as_ref()
                 .filter(|_| provider.was_refused.get())
-                .or(outage.as_ref().filter(|_| provider.was_unreachable.get() && !provider.was_reached.get()))
+                .or(outage
+                    .as_ref()
+                    .filter(|_| provider.was_unreachable.get() && !provider.was_reached.get()))
             {
                 std::fs::remove_file(log_path(&self.directory))
                     .and_then(|()| std::fs::remove_dir(&self.directory))
                     .ok();
-                return Err(Failure::new(Exit::Refused, format!("{cause}\nNothing was spent.")));
+                return Err(Failure::new(
+                    Exit::Refused,
+                    format!("{cause}\nNothing was spent."),
+                ));
             }
         }
-        halt.iter().for_each(|cause| terminal::note(&format!("error: the run stopped: {cause}")));
-        Ok(conclude(&self.directory, &run, halt, self.args.min_score, global))
+        halt.iter()
+            .for_each(|cause| terminal::note(&format!("error: the run stopped: {cause}")));
+        Ok(conclude(
+            &self.directory,
+            &run,
+            halt,
+            self.args.min_score,
+            global,
+        ))
     }
 }
 
@@ -212,7 +271,12 @@ pub(super) fn conclude(
     let name = run_name(directory);
     let (report, path) = (Report::new(&name, run), quoted(directory));
     // Rounding must not fail a score that equals the minimum.
-    let under = min_score.filter(|least| report.summary.score.is_none_or(|score| score < least - 1e-9));
+    let under = min_score.filter(|least| {
+        report
+            .summary
+            .score
+            .is_none_or(|score| score < least - 1e-9)
+    });
     let (exit, ending) = match under {
         _ if report.summary.unfinished > 0 => (
             Exit::Unfinished,
@@ -228,7 +292,9 @@ pub(super) fn conclude(
         ),
         None => (
             Exit::Held,
-            format!("Next: `resume-eval report {path} -o report.html` writes a page with every transcript."),
+            format!(
+                "Next: `resume-eval report {path} -o report.html` writes a page with every transcript."
+            ),
         ),
     };
     if !global.json {
@@ -240,7 +306,10 @@ pub(super) fn conclude(
 }
 
 pub(super) fn is_verbose(global: &Global, environment: &Environment) -> Result<bool, Failure> {
-    Ok(global.verbose || environment.setting("ENABLE_LOGGING")?.is_some_and(|value| value.eq_ignore_ascii_case("true")))
+    Ok(global.verbose
+        || environment
+            .setting("ENABLE_LOGGING")?
+            .is_some_and(|value| value.eq_ignore_ascii_case("true")))
 }
 
 fn directory(args: &SessionArgs, command: &str) -> Result<PathBuf, Failure> {
@@ -258,26 +327,38 @@ fn directory(args: &SessionArgs, command: &str) -> Result<PathBuf, Failure> {
         .into_iter()
         .flatten()
         .flatten()
-        .filter(|entry| entry.file_name().to_string_lossy().starts_with(&format!("{command}-")));
-    runs.map(|entry| entry.path())
-        .max()
-        .ok_or_else(|| Failure::new(Exit::Usage, "there is nothing under runs/ to resume; name the run with --out"))
+        .filter(|entry| {
+            entry
+                .file_name()
+                .to_string_lossy()
+                .starts_with(&format!("{command}-"))
+        });
+    runs.map(|entry| entry.path()).max().ok_or_else(|| {
+        Failure::new(
+            Exit::Usage,
+            "there is nothing under runs/ to resume; name the run with --out",
+        )
+    })
 }
 
 fn check_unchanged(earlier: &Settings, now: &Settings) -> Result<(), Failure> {
     let (earlier, now) = (json!(earlier), json!(now));
-    let changed =
-        earlier.as_object().into_iter().flatten().filter(|(name, value)| now[name] != **value).map(|(name, value)| {
-            match name.strip_suffix("_digest") {
-                Some(what) => format!("the {what} have changed"),
-                None => format!("{name} was {value}, and is now {}", now[name]),
-            }
+    let changed = earlier
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(name, value)| now[name] != **value)
+        .map(|(name, value)| match name.strip_suffix("_digest") {
+            Some(what) => format!("the {what} have changed"),
+            None => format!("{name} was {value}, and is now {}", now[name]),
         });
     match listed(changed, 10) {
         changes if changes.is_empty() => Ok(()),
         changes => Err(Failure::new(
             Exit::Refused,
-            format!("cannot resume, since the results would not compare: {changes}. Restore that, or start a new run"),
+            format!(
+                "cannot resume, since the results would not compare: {changes}. Restore that, or start a new run"
+            ),
         )),
     }
 }

@@ -17,41 +17,69 @@ pub(super) fn load(global: &Global) -> Result<Suite, Failure> {
 pub(super) fn load_from(location: Location) -> Result<Suite, Failure> {
     let files = location.read()?;
     Suite::check(&files).map_err(|problems| {
-        Failure::problems(Exit::Wrong, format_args!("the suite ({})", files.location), problems)
-            .with("suite", files.location.to_string())
+        Failure::problems(
+            Exit::Wrong,
+            format_args!("the suite ({})", files.location),
+            problems,
+        )
+        .with("suite", files.location.to_string())
     })
 }
 
 /// The checked suite, provided that its `evaluation.xml` says what its records do.
 pub(super) fn load_fresh(global: &Global) -> Result<Suite, Failure> {
     let suite = load(global)?;
-    let (name, derived) = (suite.location.path("evaluation.xml").display().to_string(), suite.evaluation_xml());
+    let (name, derived) = (
+        suite.location.path("evaluation.xml").display().to_string(),
+        suite.evaluation_xml(),
+    );
     let cure = format!("run `resume-eval generate{}`", flag(&suite.location));
     // Git and editors may change line ends, which XML readers ignore.
-    match suite.location.read_evaluation()?.map(|text| text.replace("\r\n", "\n")) {
+    match suite
+        .location
+        .read_evaluation()?
+        .map(|text| text.replace("\r\n", "\n"))
+    {
         Some(committed) if committed.trim_end() == derived.trim_end() => Ok(suite),
         Some(committed) => {
             let diff = similar::TextDiff::configure()
                 .timeout(std::time::Duration::from_secs(1))
                 .diff_lines(&committed, &derived);
-            let diff = diff.unified_diff().context_radius(1).header(&name, "derived from the fixture").to_string();
+            let diff = diff
+                .unified_diff()
+                .context_radius(1)
+                .header(&name, "derived from the fixture")
+                .to_string();
             let more = diff
                 .lines()
                 .count()
                 .checked_sub(LONGEST_DIFF)
                 .map(|lines| format!("\n… and {} more", counted(lines, "line")))
                 .unwrap_or_default();
-            let shown = diff.lines().take(LONGEST_DIFF).collect::<Vec<_>>().join("\n");
-            Err(Failure::new(Exit::Wrong, format!("{name} is stale; {cure}\n{shown}{more}")).with("diff", diff))
+            let shown = diff
+                .lines()
+                .take(LONGEST_DIFF)
+                .collect::<Vec<_>>()
+                .join("\n");
+            Err(Failure::new(
+                Exit::Wrong,
+                format!("{name} is stale; {cure}\n{shown}{more}"),
+            )
+            .with("diff", diff))
         }
-        None => Err(Failure::new(Exit::Wrong, format!("{name} is missing; {cure}"))),
+        None => Err(Failure::new(
+            Exit::Wrong,
+            format!("{name} is missing; {cure}"),
+        )),
     }
 }
 
 /// What a suggested command needs in order to use the same suite.
 pub(super) fn flag(location: &Location) -> String {
     match location {
-        Location::Directory(directory) if directory.as_os_str() != "." => format!(" --suite {}", quoted(directory)),
+        Location::Directory(directory) if directory.as_os_str() != "." => {
+            format!(" --suite {}", quoted(directory))
+        }
         _ => String::new(),
     }
 }
@@ -71,7 +99,11 @@ pub(super) fn heading(suite: &Suite) -> String {
         (account.applications.len(), "application"),
         (suite.questions.len(), "question"),
     ];
-    format!("Suite: {} ({})\n", suite.location, counts.map(|(count, noun)| counted(count, noun)).join(", "))
+    format!(
+        "Suite: {} ({})\n",
+        suite.location,
+        counts.map(|(count, noun)| counted(count, noun)).join(", ")
+    )
 }
 
 /// For commands whose standard output is something else, or comes much later.

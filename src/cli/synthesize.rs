@@ -46,7 +46,9 @@ pub(super) fn run(args: &Args) -> Result<Outcome, Failure> {
     let options = synthesize::Options {
         applications: args.applications as usize,
         questions: args.questions.map(|count| count as usize),
-        rng_seed: args.rng_seed.unwrap_or_else(|| rand::random::<u32>().into()),
+        rng_seed: args
+            .rng_seed
+            .unwrap_or_else(|| rand::random::<u32>().into()),
         server: args.server,
         topics: args.topic.clone(),
         difficulties: args.difficulty.clone(),
@@ -61,7 +63,8 @@ pub(super) fn run(args: &Args) -> Result<Outcome, Failure> {
         ));
     }
     let made = synthesize::synthesize(&options).map_err(|error| {
-        Failure::new(Exit::Usage, format!("{error}. Nothing was written")).with("available", error.0)
+        Failure::new(Exit::Usage, format!("{error}. Nothing was written"))
+            .with("available", error.0)
     })?;
     let mut files = made.files.into_named();
     files.push(("evaluation.xml".into(), made.evaluation));

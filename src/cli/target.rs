@@ -39,7 +39,11 @@ pub(super) struct ConditionArgs {
 
 impl From<&ConditionArgs> for Conditions {
     fn from(args: &ConditionArgs) -> Self {
-        Self { latency: Duration::from_millis(args.latency.into()), quota: args.quota, write_limit: args.write_limit }
+        Self {
+            latency: Duration::from_millis(args.latency.into()),
+            quota: args.quota,
+            write_limit: args.write_limit,
+        }
     }
 }
 
@@ -61,14 +65,27 @@ impl Target {
                 ),
             )
         };
-        Ok(Self { origin, key: environment.key(key_variable)?.ok_or_else(missing)?, _sandbox: None })
+        Ok(Self {
+            origin,
+            key: environment.key(key_variable)?.ok_or_else(missing)?,
+            _sandbox: None,
+        })
     }
 
     /// `sandbox` on a free port, with one of its public keys.
     pub async fn embedded(sandbox: &Sandbox, key: &str) -> Result<Self, Failure> {
-        let listening = sandbox.serve(bind(0).await?).map_err(|error| Failure::new(Exit::Refused, error))?;
-        let origin = listening.origin.parse().expect("the sandbox listens on loopback");
-        Ok(Self { origin, key: Key::new(key).expect("the sandbox's keys are plain words"), _sandbox: Some(listening) })
+        let listening = sandbox
+            .serve(bind(0).await?)
+            .map_err(|error| Failure::new(Exit::Refused, error))?;
+        let origin = listening
+            .origin
+            .parse()
+            .expect("the sandbox listens on loopback");
+        Ok(Self {
+            origin,
+            key: Key::new(key).expect("the sandbox's keys are plain words"),
+            _sandbox: Some(listening),
+        })
     }
 
     pub fn client(&self, concurrency: u16) -> Client {
@@ -77,8 +94,11 @@ impl Target {
 }
 
 pub(super) fn origin(environment: &Environment) -> Result<Origin, Failure> {
-    let text = environment.setting(APP_URL)?.unwrap_or_else(|| "http://127.0.0.1:3000".into());
-    text.parse().map_err(|error| Failure::new(Exit::Refused, format!("{APP_URL} is refused: {error}")))
+    let text = environment
+        .setting(APP_URL)?
+        .unwrap_or_else(|| "http://127.0.0.1:3000".into());
+    text.parse()
+        .map_err(|error| Failure::new(Exit::Refused, format!("{APP_URL} is refused: {error}")))
 }
 
 pub(super) async fn bind(port: u16) -> Result<TcpListener, Failure> {
@@ -90,11 +110,16 @@ pub(super) async fn bind(port: u16) -> Result<TcpListener, Failure> {
             ),
         )
     };
-    TcpListener::bind((std::net::Ipv4Addr::LOCALHOST, port)).await.map_err(taken)
+    TcpListener::bind((std::net::Ipv4Addr::LOCALHOST, port))
+        .await
+        .map_err(taken)
 }
 
 /// A sandbox that the real seeder has filled with the suite.
-pub(super) async fn seeded_sandbox(suite: &Suite, stop: &CancellationToken) -> Result<Sandbox, Failure> {
+pub(super) async fn seeded_sandbox(
+    suite: &Suite,
+    stop: &CancellationToken,
+) -> Result<Sandbox, Failure> {
     let sandbox = Sandbox::default();
     let target = Target::embedded(&sandbox, sandbox::WRITE_KEY).await?;
     let plan = Plan::new(&suite.history);
@@ -106,6 +131,8 @@ pub(super) async fn seeded_sandbox(suite: &Suite, stop: &CancellationToken) -> R
     };
     seed::fill(suite, &plan, &target.client(DEFAULT_CONCURRENCY), options)
         .await
-        .map_err(|error| Failure::new(Exit::Refused, format!("cannot fill the sandbox: {error}")))?;
+        .map_err(|error| {
+            Failure::new(Exit::Refused, format!("cannot fill the sandbox: {error}"))
+        })?;
     Ok(sandbox)
 }

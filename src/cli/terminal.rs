@@ -10,17 +10,24 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 pub(super) fn print(text: &str) -> io::Result<()> {
     let mut stdout = anstream::stdout().lock();
-    stdout.write_all(styled(text).as_bytes()).and_then(|()| stdout.flush())
+    stdout
+        .write_all(styled(text).as_bytes())
+        .and_then(|()| stdout.flush())
 }
 
 pub(super) fn print_verbatim(text: &str) -> io::Result<()> {
     let mut stdout = io::stdout().lock();
-    stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush())
+    stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush())
 }
 
 /// Progress and diagnostics. There is nowhere to report that standard error failed.
 pub(super) fn note(text: &str) {
-    anstream::stderr().lock().write_all(styled(text).as_bytes()).ok();
+    anstream::stderr()
+        .lock()
+        .write_all(styled(text).as_bytes())
+        .ok();
 }
 
 /// As it would be printed, without colour.
@@ -61,14 +68,19 @@ fn styled(text: &str) -> String {
 
 /// A bar with the time left, drawn on standard error if that is a terminal.
 pub(super) fn progress_bar(length: usize, unit: &'static str) -> ProgressBar {
-    let style =
-        ProgressStyle::with_template("{bar:30} {pos}/{len} {prefix}, {eta} left {msg}").expect("the template is valid");
-    ProgressBar::new(length as u64).with_style(style).with_prefix(unit).with_finish(indicatif::ProgressFinish::AndClear)
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {prefix}, {eta} left {msg}")
+        .expect("the template is valid");
+    ProgressBar::new(length as u64)
+        .with_style(style)
+        .with_prefix(unit)
+        .with_finish(indicatif::ProgressFinish::AndClear)
 }
 
 /// Turns until it is dropped, if standard error is a terminal.
 pub(super) fn spinner(message: &'static str) -> ProgressBar {
-    let spinner = ProgressBar::new_spinner().with_message(message).with_finish(indicatif::ProgressFinish::AndClear);
+    let spinner = ProgressBar::new_spinner()
+        .with_message(message)
+        .with_finish(indicatif::ProgressFinish::AndClear);
     spinner.enable_steady_tick(std::time::Duration::from_millis(200));
     spinner
 }

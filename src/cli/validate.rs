@@ -48,18 +48,26 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
 /// Each answer, and whether current documents alone would give it.
 pub(super) fn describe(suite: &Suite, explain: bool) -> (String, Value) {
     let solver = Solver::new(suite.account());
-    let derived = suite.questions.iter().zip(&suite.answers).map(|(question, answer)| {
-        let current = question.answer_by(Shortcut::CurrentDocument, &solver);
-        let hops = if explain { question.explain(&solver) } else { Vec::new() };
-        Derived {
-            id: &question.authored.id,
-            question: &question.authored.ask,
-            answer,
-            needs_history: current.as_ref() != Some(answer),
-            from_current_documents: current,
-            hops,
-        }
-    });
+    let derived = suite
+        .questions
+        .iter()
+        .zip(&suite.answers)
+        .map(|(question, answer)| {
+            let current = question.answer_by(Shortcut::CurrentDocument, &solver);
+            let hops = if explain {
+                question.explain(&solver)
+            } else {
+                Vec::new()
+            };
+            Derived {
+                id: &question.authored.id,
+                question: &question.authored.ask,
+                answer,
+                needs_history: current.as_ref() != Some(answer),
+                from_current_documents: current,
+                hops,
+            }
+        });
     let derived: Vec<_> = derived.collect();
     let current = |it: &Derived| match &it.from_current_documents {
         _ if !it.needs_history => "the same".to_owned(),
@@ -68,7 +76,11 @@ pub(super) fn describe(suite: &Suite, explain: bool) -> (String, Value) {
     };
     let body = if explain {
         let block = |it: &Derived| {
-            let hops = table(it.hops.iter().map(|hop| [format!("  {}", hop.step), format!("→ {}", hop.result)]));
+            let hops = table(
+                it.hops
+                    .iter()
+                    .map(|hop| [format!("  {}", hop.step), format!("→ {}", hop.result)]),
+            );
             format!(
                 "{}\n  {}\n{hops}  Answer: {} (from current documents alone, {})\n\n",
                 it.id,
@@ -81,7 +93,11 @@ pub(super) fn describe(suite: &Suite, explain: bool) -> (String, Value) {
     } else {
         let header = ["Question", "Answer", "From current documents alone"].map(String::from);
         table(
-            [header].into_iter().chain(derived.iter().map(|it| [it.id.to_owned(), it.answer.to_owned(), current(it)])),
+            [header].into_iter().chain(
+                derived
+                    .iter()
+                    .map(|it| [it.id.to_owned(), it.answer.to_owned(), current(it)]),
+            ),
         ) + "\n"
     };
     let needing_history = derived.iter().filter(|it| it.needs_history).count();
@@ -90,5 +106,8 @@ pub(super) fn describe(suite: &Suite, explain: bool) -> (String, Value) {
         suite::heading(suite),
         counted(derived.len(), "answer")
     );
-    (text, json!({ "suite": suite.location.to_string(), "questions": derived }))
+    (
+        text,
+        json!({ "suite": suite.location.to_string(), "questions": derived }),
+    )
 }

@@ -49,23 +49,46 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
     suite::announce(&suite);
     block_on(async |stop| {
         let target = match args.sandbox {
-            true => Target::embedded(&target::seeded_sandbox(&suite, &stop).await?, sandbox::READ_KEY).await?,
+            true => {
+                Target::embedded(
+                    &target::seeded_sandbox(&suite, &stop).await?,
+                    sandbox::READ_KEY,
+                )
+                .await?
+            }
             false => Target::configured(&Environment::load()?, READ_KEY)?,
         };
         let _spinner = terminal::spinner("Reading the account");
         stop.run_until_cancelled(verify(args, &suite, &target))
             .await
-            .unwrap_or_else(|| Err(Failure::new(Exit::Unfinished, "interrupted; nothing was changed")))
+            .unwrap_or_else(|| {
+                Err(Failure::new(
+                    Exit::Unfinished,
+                    "interrupted; nothing was changed",
+                ))
+            })
     })
 }
 
 async fn verify(args: &Args, suite: &Suite, target: &Target) -> Result<Outcome, Failure> {
     let client = target.client(args.concurrency);
-    let server = client.identify().await.map_err(|error| Failure::new(Exit::Refused, error))?;
-    Unsupported::check(suite, server.generation).map_err(|error| Failure::new(Exit::Refused, error))?;
-    let page_size = args.page_size.map_or_else(|| seed::default_page_size(suite), usize::from);
-    let options = ReadOptions { generation: server.generation, page_size, concurrency: args.concurrency.into() };
-    let routes = [(Route::Rest, Via::Mcp), (Route::Mcp, Via::Rest)].into_iter().filter(|(_, other)| args.via != *other);
+    let server = client
+        .identify()
+        .await
+        .map_err(|error| Failure::new(Exit::Refused, error))?;
+    Unsupported::check(suite, server.generation)
+        .map_err(|error| Failure::new(Exit::Refused, error))?;
+    let page_size = args
+        .page_size
+        .map_or_else(|| seed::default_page_size(suite), usize::from);
+    let options = ReadOptions {
+        generation: server.generation,
+        page_size,
+        concurrency: args.concurrency.into(),
+    };
+    let routes = [(Route::Rest, Via::Mcp), (Route::Mcp, Via::Rest)]
+        .into_iter()
+        .filter(|(_, other)| args.via != *other);
     let results = futures::future::join_all(
         routes.map(async |(route, _)| (route, seed::verify(suite, &client, route, options).await)),
     )
@@ -79,11 +102,18 @@ async fn verify(args: &Args, suite: &Suite, target: &Target) -> Result<Outcome, 
     };
     let exit = results
         .iter()
-        .map(|(_, result)| result.as_ref().map_or_else(exit_for, |proof| Exit::unless(proof.holds())))
+        .map(|(_, result)| {
+            result
+                .as_ref()
+                .map_or_else(exit_for, |proof| Exit::unless(proof.holds()))
+        })
         .max()
         .unwrap_or(Exit::Held);
-    let (mut text, mut facts, mut shown) =
-        (format!("Read {server} at {}.\n\n", target.origin), Vec::new(), String::new());
+    let (mut text, mut facts, mut shown) = (
+        format!("Read {server} at {}.\n\n", target.origin),
+        Vec::new(),
+        String::new(),
+    );
     let (mut verdicts, mut errors) = (String::new(), Vec::new());
     for (route, result) in &results {
         match result {
@@ -91,8 +121,11 @@ async fn verify(args: &Args, suite: &Suite, target: &Target) -> Result<Outcome, 
                 // When both routes give the same answers, once is enough.
                 let answers = proof::answers(proof);
                 if answers != shown && !answers.is_empty() {
-                    text +=
-                        &if shown.is_empty() { format!("{answers}\n") } else { format!("By {route}:\n{answers}\n") };
+                    text += &if shown.is_empty() {
+                        format!("{answers}\n")
+                    } else {
+                        format!("By {route}:\n{answers}\n")
+                    };
                     shown = answers;
                 }
                 verdicts += &proof::verdict(proof, &route.to_string());
@@ -110,9 +143,15 @@ async fn verify(args: &Args, suite: &Suite, target: &Target) -> Result<Outcome, 
     }
     let is_empty = |proof: &seed::Proof| {
         proof.drift.len() == suite.account().records()
-            && proof.drift.iter().all(|it| it.difference.field.is_empty() && it.difference.found.is_none())
+            && proof
+                .drift
+                .iter()
+                .all(|it| it.difference.field.is_empty() && it.difference.found.is_none())
     };
-    if results.iter().any(|(_, result)| result.as_ref().is_ok_and(is_empty)) {
+    if results
+        .iter()
+        .any(|(_, result)| result.as_ref().is_ok_and(is_empty))
+    {
         verdicts += &format!(
             "Next: the account is empty; `resume-eval seed --seed{}` fills it.\n",
             suite::flag(&suite.location)

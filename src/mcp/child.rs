@@ -38,8 +38,9 @@ impl ChildCommand {
             .max_line_length(crate::http::LARGEST_REPLY)
             .stderr(Stdio::piped())
             .spawn();
-        let (child, stderr) = spawned
-            .map_err(|error| McpError::Unreachable(format!("cannot start {}: {error}", self.program.display())))?;
+        let (child, stderr) = spawned.map_err(|error| {
+            McpError::Unreachable(format!("cannot start {}: {error}", self.program.display()))
+        })?;
         if let Some(mut stderr) = stderr {
             let tail = errors.clone();
             tokio::spawn(async move {
@@ -64,7 +65,9 @@ impl ErrorTail {
     }
 
     pub fn text(&self) -> String {
-        String::from_utf8_lossy(&self.0.lock().expect("never poisoned")).trim().to_owned()
+        String::from_utf8_lossy(&self.0.lock().expect("never poisoned"))
+            .trim()
+            .to_owned()
     }
 
     /// The text, once a child that has just ended has had a moment to be heard.

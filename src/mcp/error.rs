@@ -24,7 +24,9 @@ pub enum McpError {
     Unauthorized,
     #[error("the MCP server keeps answering 429, and asks for a wait of {} s", .0.as_secs())]
     RateLimited(Duration),
-    #[error("the MCP server answers with a redirect, which is never followed; give the address that it points to")]
+    #[error(
+        "the MCP server answers with a redirect, which is never followed; give the address that it points to"
+    )]
     Redirected,
     #[error("the MCP server answers with HTTP status {0}")]
     Status(u16),
@@ -38,7 +40,9 @@ pub enum McpError {
 
 impl McpError {
     pub(super) fn scrubbed(mut self, keys: &[Key]) -> Self {
-        if let Self::Unreachable(text) | Self::Broken(text) | Self::Protocol { message: text, .. } = &mut self {
+        if let Self::Unreachable(text) | Self::Broken(text) | Self::Protocol { message: text, .. } =
+            &mut self
+        {
             *text = shortened(&scrub(keys, std::mem::take(text)), 4_000);
         }
         self
@@ -46,7 +50,9 @@ impl McpError {
 
     pub(super) fn with_child_errors(self, tail: String) -> Self {
         match self {
-            Self::Broken(cause) if !tail.is_empty() => Self::Broken(format!("{cause}. Its last words were:\n{tail}")),
+            Self::Broken(cause) if !tail.is_empty() => {
+                Self::Broken(format!("{cause}. Its last words were:\n{tail}"))
+            }
             other => other,
         }
     }
@@ -55,7 +61,11 @@ impl McpError {
         match status {
             300..=399 => Self::Redirected,
             401 => Self::Unauthorized,
-            429 => Self::RateLimited(retry_after.and_then(http::seconds).unwrap_or(Duration::from_secs(2))),
+            429 => Self::RateLimited(
+                retry_after
+                    .and_then(http::seconds)
+                    .unwrap_or(Duration::from_secs(2)),
+            ),
             _ => Self::Status(status),
         }
     }
@@ -63,19 +73,27 @@ impl McpError {
 
 impl From<rmcp::ErrorData> for McpError {
     fn from(error: rmcp::ErrorData) -> Self {
-        Self::Protocol { code: error.code.0, message: error.message.into_owned() }
+        Self::Protocol {
+            code: error.code.0,
+            message: error.message.into_owned(),
+        }
     }
 }
 
 impl From<DynamicTransportError> for McpError {
     fn from(error: DynamicTransportError) -> Self {
-        match error.error.downcast_ref::<StreamableHttpError<reqwest::Error>>() {
+        match error
+            .error
+            .downcast_ref::<StreamableHttpError<reqwest::Error>>()
+        {
             Some(StreamableHttpError::AuthRequired(_)) => Self::Unauthorized,
             Some(StreamableHttpError::InsufficientScope(_)) => Self::Status(403),
             Some(StreamableHttpError::HttpStatus(error)) => {
                 Self::from_status(error.status, error.retry_after.as_deref())
             }
-            Some(StreamableHttpError::Client(error)) if error.is_connect() => Self::Unreachable(http::cause(error)),
+            Some(StreamableHttpError::Client(error)) if error.is_connect() => {
+                Self::Unreachable(http::cause(error))
+            }
             Some(StreamableHttpError::Client(error)) => Self::Broken(http::cause(error)),
             Some(StreamableHttpError::UnexpectedContentType(kind)) => Self::Broken(format!(
                 "it answers with {}, not MCP; check the address",
@@ -83,7 +101,10 @@ impl From<DynamicTransportError> for McpError {
             )),
             // The SDK gives other statuses only as text: `HTTP 401 Unauthorized: …`.
             Some(StreamableHttpError::UnexpectedServerResponse(text)) => {
-                match text.strip_prefix("HTTP ").and_then(|rest| rest.get(..3)?.parse().ok()) {
+                match text
+                    .strip_prefix("HTTP ")
+                    .and_then(|rest| rest.get(..3)?.parse().ok())
+                {
                     Some(status) => Self::from_status(status, None),
                     None => Self::Broken(text.to_string()),
                 }

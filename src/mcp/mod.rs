@@ -10,11 +10,13 @@ pub use rmcp::model::Tool;
 use rmcp::{
     RoleClient,
     model::{
-        CallToolRequest, CallToolRequestParams, CallToolResult, ClientConfig, Implementation, ProtocolVersion,
-        ServerResult,
+        CallToolRequest, CallToolRequestParams, CallToolResult, ClientConfig, Implementation,
+        ProtocolVersion, ServerResult,
     },
     service::{ClientLifecycleMode, ClientServiceExt, PeerRequestOptions, RunningService},
-    transport::{StreamableHttpClientTransport, streamable_http_client::StreamableHttpClientTransportConfig},
+    transport::{
+        StreamableHttpClientTransport, streamable_http_client::StreamableHttpClientTransportConfig,
+    },
 };
 use serde_json::{Map, Value};
 use url::Url;
@@ -59,7 +61,8 @@ pub struct ToolResult {
 
 /// Something that runs tools: a connection, or a sandbox in this process.
 pub(crate) trait Tools {
-    async fn call(&self, name: &str, arguments: Map<String, Value>) -> Result<ToolResult, McpError>;
+    async fn call(&self, name: &str, arguments: Map<String, Value>)
+    -> Result<ToolResult, McpError>;
 }
 
 /// A server that has finished its handshake.
@@ -87,15 +90,24 @@ impl Connection {
         // Most servers know only `initialize`, and some hang on anything else; the newest know only `server/discover`.
         let service = match attempt(ClientLifecycleMode::Initialize).await {
             Err(refusal @ (McpError::Protocol { .. } | McpError::Status(400))) => {
-                attempt(ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::LATEST] })
-                    .await
-                    .map_err(|_| refusal)
+                attempt(ClientLifecycleMode::Discover {
+                    preferred_versions: vec![ProtocolVersion::LATEST],
+                })
+                .await
+                .map_err(|_| refusal)
             }
             other => other,
         };
         match service {
-            Ok(service) => Ok(Self { service, keys, timeout, child_errors }),
-            Err(error) => Err(error.with_child_errors(child_errors.settled().await).scrubbed(&keys)),
+            Ok(service) => Ok(Self {
+                service,
+                keys,
+                timeout,
+                child_errors,
+            }),
+            Err(error) => Err(error
+                .with_child_errors(child_errors.settled().await)
+                .scrubbed(&keys)),
         }
     }
 
@@ -105,15 +117,23 @@ impl Connection {
         let server = info
             .as_ref()
             .and_then(|info| info.server_info.as_ref())
-            .map_or("an unnamed server".into(), |it| format!("{} {}", it.name, it.version));
-        let protocol = info.map(|info| format!(", protocol {}", info.protocol_version)).unwrap_or_default();
+            .map_or("an unnamed server".into(), |it| {
+                format!("{} {}", it.name, it.version)
+            });
+        let protocol = info
+            .map(|info| format!(", protocol {}", info.protocol_version))
+            .unwrap_or_default();
         self.scrub(format!("{server}{protocol}"))
     }
 
     /// Every page of the tool list.
     pub async fn tools(&self) -> Result<Vec<Tool>, McpError> {
         let patience = self.timeout.max(LEAST_PATIENCE);
-        let listing = tokio::time::timeout(patience, self.service.list_all_tools_with_max_pages(MOST_TOOL_PAGES)).await;
+        let listing = tokio::time::timeout(
+            patience,
+            self.service.list_all_tools_with_max_pages(MOST_TOOL_PAGES),
+        )
+        .await;
         let tools = listing
             .map_err(|_| McpError::Timeout(patience))?
             .map_err(|error| McpError::from(error).scrubbed(&self.keys))?;
@@ -124,7 +144,10 @@ impl Connection {
 
     /// Ends the session, and the child if there is one.
     pub async fn close(mut self) {
-        self.service.close_with_timeout(Duration::from_secs(5)).await.ok();
+        self.service
+            .close_with_timeout(Duration::from_secs(5))
+            .await
+            .ok();
     }
 
     fn scrub(&self, text: String) -> String {
@@ -152,19 +175,33 @@ impl Connection {
 
 impl Tools for Connection {
     /// A 429 is waited out, since the call has not run. Nothing else is repeated.
-    async fn call(&self, name: &str, arguments: Map<String, Value>) -> Result<ToolResult, McpError> {
+    async fn call(
+        &self,
+        name: &str,
+        arguments: Map<String, Value>,
+    ) -> Result<ToolResult, McpError> {
         let parameters = CallToolRequestParams::new(name.to_owned()).with_arguments(arguments);
         let mut waits = 0;
         loop {
             match self.call_once(parameters.clone()).await {
                 Ok(mut result) => {
-                    result.structured.iter_mut().for_each(|value| self.scrub_all(value));
-                    return Ok(ToolResult { text: self.scrub(result.text), ..result });
+                    result
+                        .structured
+                        .iter_mut()
+                        .for_each(|value| self.scrub_all(value));
+                    return Ok(ToolResult {
+                        text: self.scrub(result.text),
+                        ..result
+                    });
                 }
                 Err(McpError::RateLimited(wait)) if waits < MOST_WAITS && wait <= LONGEST_WAIT => {
                     tokio::time::sleep(wait).await
                 }
-                Err(error) => return Err(error.with_child_errors(self.child_errors.text()).scrubbed(&self.keys)),
+                Err(error) => {
+                    return Err(error
+                        .with_child_errors(self.child_errors.text())
+                        .scrubbed(&self.keys));
+                }
             }
             waits += 1;
         }
@@ -176,20 +213,39 @@ async fn handshake(
     mode: ClientLifecycleMode,
     child_errors: &child::ErrorTail,
 ) -> Result<RunningService<RoleClient, ClientConfig>, McpError> {
-    let client = ClientConfig::new(Default::default(), Implementation::new("resume-eval", env!("CARGO_PKG_VERSION")))
-        .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE);
+    let client = ClientConfig::new(
+        Default::default(),
+        Implementation::new("resume-eval", env!("CARGO_PKG_VERSION")),
+    )
+    .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE);
     Ok(match endpoint {
         Endpoint::Http { url, headers } => {
             let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
-            config.custom_headers =
-                headers.iter().map(|(name, key)| (name.clone(), key.header(""))).collect::<HashMap<_, _>>();
+            config.custom_headers = headers
+                .iter()
+                .map(|(name, key)| (name.clone(), key.header("")))
+                .collect::<HashMap<_, _>>();
             // Our callers set the real bound.
-            (config.max_concurrent_requests, config.channel_buffer_capacity) = (4_096, 256);
-            (config.max_json_response_size, config.max_sse_event_size) = (http::LARGEST_REPLY, http::LARGEST_REPLY);
-            let http = http::client_for(url).map_err(|error| McpError::Unreachable(http::cause(&error)))?;
-            client.serve_with_lifecycle(StreamableHttpClientTransport::with_client(http, config), mode).await?
+            (
+                config.max_concurrent_requests,
+                config.channel_buffer_capacity,
+            ) = (4_096, 256);
+            (config.max_json_response_size, config.max_sse_event_size) =
+                (http::LARGEST_REPLY, http::LARGEST_REPLY);
+            let http = http::client_for(url)
+                .map_err(|error| McpError::Unreachable(http::cause(&error)))?;
+            client
+                .serve_with_lifecycle(
+                    StreamableHttpClientTransport::with_client(http, config),
+                    mode,
+                )
+                .await?
         }
-        Endpoint::Child(command) => client.serve_with_lifecycle(command.spawn(child_errors)?, mode).await?,
+        Endpoint::Child(command) => {
+            client
+                .serve_with_lifecycle(command.spawn(child_errors)?, mode)
+                .await?
+        }
     })
 }
 
@@ -209,26 +265,39 @@ impl From<CallToolResult> for ToolResult {
                 }
             }
         };
-        let text = result.content.into_iter().map(block).reduce(|text, next| text + "\n" + &next).unwrap_or_default();
-        Self { text, structured: result.structured_content, is_error: result.is_error == Some(true) }
+        let text = result
+            .content
+            .into_iter()
+            .map(block)
+            .reduce(|text, next| text + "\n" + &next)
+            .unwrap_or_default();
+        Self {
+            text,
+            structured: result.structured_content,
+            is_error: result.is_error == Some(true),
+        }
     }
 }
 
 /// Whether a tool says that it changes nothing.
 pub fn is_read_only(tool: &Tool) -> bool {
-    tool.annotations.as_ref().is_some_and(|annotations| annotations.read_only_hint == Some(true))
+    tool.annotations
+        .as_ref()
+        .is_some_and(|annotations| annotations.read_only_hint == Some(true))
 }
 
 /// Reads a saved `tools/list`: the result, the whole reply, or the bare array.
 pub(crate) fn parse_catalog(text: &str) -> Result<Vec<Tool>, String> {
-    let saved: Value = serde_json::from_str(text).map_err(|error| format!("it is not JSON: {error}"))?;
+    let saved: Value =
+        serde_json::from_str(text).map_err(|error| format!("it is not JSON: {error}"))?;
     let tools = [&saved["result"]["tools"], &saved["tools"], &saved]
         .into_iter()
         .find_map(Value::as_array)
         .filter(|tools| !tools.is_empty())
         .ok_or("it lists no tools")?;
     let parse = |(index, tool): (usize, &Value)| {
-        serde_json::from_value(tool.clone()).map_err(|error| format!("tool {} ({}): {error}", index + 1, tool["name"]))
+        serde_json::from_value(tool.clone())
+            .map_err(|error| format!("tool {} ({}): {error}", index + 1, tool["name"]))
     };
     tools.iter().enumerate().map(parse).collect()
 }

@@ -16,7 +16,9 @@ const CONTEXT_TOKENS: usize = 200_000;
 const RESERVED_TOKENS: usize = 25_000;
 
 /// By the number of hops.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display, clap::ValueEnum,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Difficulty {
@@ -117,46 +119,83 @@ impl Question {
     }
 
     /// Those of the conditions at these positions that can go with the same answer.
-    fn droppable(&self, positions: std::ops::Range<usize>, answer: &str, solver: &Solver) -> Vec<(usize, Self)> {
-        let conditions = positions.filter(|position| matches!(self.program.ops[*position], Op::Where(..)));
+    fn droppable(
+        &self,
+        positions: std::ops::Range<usize>,
+        answer: &str,
+        solver: &Solver,
+    ) -> Vec<(usize, Self)> {
+        let conditions =
+            positions.filter(|position| matches!(self.program.ops[*position], Op::Where(..)));
         let without = conditions.map(|position| {
             let mut question = self.clone();
             question.program.ops.remove(position);
             (position, question)
         });
         without
-            .filter(|(_, question)| solver.run(&question.program, None, &mut ()).is_ok_and(|other| other == answer))
+            .filter(|(_, question)| {
+                solver
+                    .run(&question.program, None, &mut ())
+                    .is_ok_and(|other| other == answer)
+            })
             .collect()
     }
 
     /// All that makes it a weak question.
     pub(crate) fn weaknesses(&self, answer: &str, solver: &Solver) -> Vec<String> {
-        let (cost, ask, mut found) = (self.cost(solver), self.authored.ask.to_lowercase(), Vec::new());
+        let (cost, ask, mut found) = (
+            self.cost(solver),
+            self.authored.ask.to_lowercase(),
+            Vec::new(),
+        );
         if cost.calls >= DEFAULT_TURNS {
-            found.push(format!("takes {} calls, which do not fit {DEFAULT_TURNS} turns", cost.calls));
+            found.push(format!(
+                "takes {} calls, which do not fit {DEFAULT_TURNS} turns",
+                cost.calls
+            ));
         }
         // Ids and times make JSON dense: about 2.5 bytes a token.
         let tokens = cost.bytes * 2 / 5 + RESERVED_TOKENS;
         if tokens > CONTEXT_TOKENS {
-            found.push(format!("takes about {tokens} tokens, over a context of {CONTEXT_TOKENS}"));
+            found.push(format!(
+                "takes about {tokens} tokens, over a context of {CONTEXT_TOKENS}"
+            ));
         }
-        if !matches!(self.program.ops.last(), Some(Op::None(_))) && holds_words(&ask, &answer.to_lowercase()) {
+        if !matches!(self.program.ops.last(), Some(Op::None(_)))
+            && holds_words(&ask, &answer.to_lowercase())
+        {
             found.push("contains its answer".into());
         }
-        if !["answer", "reply", "respond", "give ", "format", "write "].iter().any(|cue| ask.contains(cue)) {
+        if !["answer", "reply", "respond", "give ", "format", "write "]
+            .iter()
+            .any(|cue| ask.contains(cue))
+        {
             found.push("does not seem to state its answer's format".into());
         }
-        for (position, shorter) in self.droppable(self.program.list_filters()..self.program.ops.len(), answer, solver) {
+        for (position, shorter) in self.droppable(
+            self.program.list_filters()..self.program.ops.len(),
+            answer,
+            solver,
+        ) {
             let given_away = if cost.calls > 1 && shorter.cost(solver).calls == 1 {
                 ", so the first list call gives it away"
             } else {
                 ""
             };
-            found.push(format!("has the same answer without `{}`{given_away}", self.authored.derive[position + 1]));
+            found.push(format!(
+                "has the same answer without `{}`{given_away}",
+                self.authored.derive[position + 1]
+            ));
         }
-        let failed_traps =
-            self.authored.traps.iter().filter(|trap| self.answer_by(**trap, solver).as_deref() == Some(answer));
-        found.extend(failed_traps.map(|trap| format!("sets the trap {trap}, but that shortcut gets it right")));
+        let failed_traps = self
+            .authored
+            .traps
+            .iter()
+            .filter(|trap| self.answer_by(**trap, solver).as_deref() == Some(answer));
+        found.extend(
+            failed_traps
+                .map(|trap| format!("sets the trap {trap}, but that shortcut gets it right")),
+        );
         found
     }
 
@@ -166,7 +205,9 @@ impl Question {
             .copied()
             .filter(|shortcut| self.answer_by(*shortcut, solver).as_deref() == Some(answer))
             .collect();
-        let droppable = self.droppable(0..self.program.ops.len(), answer, solver).into_iter();
+        let droppable = self
+            .droppable(0..self.program.ops.len(), answer, solver)
+            .into_iter();
         Finding {
             id: self.authored.id.clone(),
             topic: self.topic().to_owned(),
@@ -202,11 +243,20 @@ fn holds_words(text: &str, words: &str) -> bool {
 impl Audit {
     /// Audits each question, and then the suite as a whole.
     pub fn new(questions: &[Question], answers: &[String], solver: &Solver) -> Self {
-        let findings: Vec<_> =
-            questions.iter().zip(answers).map(|(question, answer)| question.audit(answer, solver)).collect();
+        let findings: Vec<_> = questions
+            .iter()
+            .zip(answers)
+            .map(|(question, answer)| question.audit(answer, solver))
+            .collect();
         let mut frequency = BTreeMap::<&str, usize>::new();
-        answers.iter().for_each(|answer| *frequency.entry(answer).or_default() += 1);
-        let (commonest, score) = frequency.into_iter().rev().max_by_key(|(_, count)| *count).unwrap_or_default();
+        answers
+            .iter()
+            .for_each(|answer| *frequency.entry(answer).or_default() += 1);
+        let (commonest, score) = frequency
+            .into_iter()
+            .rev()
+            .max_by_key(|(_, count)| *count)
+            .unwrap_or_default();
         let mut topics = BTreeMap::<_, Coverage>::new();
         for finding in &findings {
             let coverage = topics.entry(finding.topic.clone()).or_default();
@@ -215,17 +265,35 @@ impl Audit {
             *coverage.difficulties.entry(finding.difficulty).or_default() += 1;
         }
 
-        let (total, historical) = (findings.len(), findings.iter().filter(|finding| finding.needs_history).count());
+        let (total, historical) = (
+            findings.len(),
+            findings
+                .iter()
+                .filter(|finding| finding.needs_history)
+                .count(),
+        );
         let mut weaknesses = Vec::new();
         if score > most_alike(total) {
-            weaknesses.push(format!("always answering {commonest:?} scores {score} of {total}, over 5%"));
+            weaknesses.push(format!(
+                "always answering {commonest:?} scores {score} of {total}, over 5%"
+            ));
         }
         if solver.account.has_history() && 2 * historical < total {
-            weaknesses.push(format!("only {historical} of {total} questions need history, under half"));
+            weaknesses.push(format!(
+                "only {historical} of {total} questions need history, under half"
+            ));
         }
         let shortcut_scores = Shortcut::VARIANTS
             .iter()
-            .map(|shortcut| (*shortcut, findings.iter().filter(|it| it.passed_by.contains(shortcut)).count()))
+            .map(|shortcut| {
+                (
+                    *shortcut,
+                    findings
+                        .iter()
+                        .filter(|it| it.passed_by.contains(shortcut))
+                        .count(),
+                )
+            })
             .collect();
         Self {
             commonest_answer: commonest.to_owned(),
@@ -239,6 +307,10 @@ impl Audit {
 
     /// Whether `--strict` passes it.
     pub fn is_strong(&self) -> bool {
-        self.weaknesses.is_empty() && self.questions.iter().all(|finding| finding.weaknesses.is_empty())
+        self.weaknesses.is_empty()
+            && self
+                .questions
+                .iter()
+                .all(|finding| finding.weaknesses.is_empty())
     }
 }

@@ -34,8 +34,16 @@ pub(super) struct Meter<'s, 'a> {
 
 impl Meter<'_, '_> {
     /// `size` gives the rows and bytes of the result.
-    fn fetch(&mut self, lookup: Lookup, record: Option<Node>, size: impl FnOnce() -> (usize, usize)) {
-        if self.fetched.insert((lookup, record.and_then(Node::identity))) {
+    fn fetch(
+        &mut self,
+        lookup: Lookup,
+        record: Option<Node>,
+        size: impl FnOnce() -> (usize, usize),
+    ) {
+        if self
+            .fetched
+            .insert((lookup, record.and_then(Node::identity)))
+        {
             let (rows, bytes) = size();
             self.cost.calls += rows / PAGE + 1;
             self.cost.bytes += bytes;
@@ -59,13 +67,18 @@ impl<'a> Observer<'a> for Meter<'_, 'a> {
         let document = || (1, document_size(node));
         match (node, field.name) {
             (Node::Resume(it), "versions") => {
-                self.fetch(Lookup::ResumeVersions, Some(node), || versions(it.versions.len()))
+                self.fetch(Lookup::ResumeVersions, Some(node), || {
+                    versions(it.versions.len())
+                })
             }
             (Node::Letter(it), "versions") => {
-                self.fetch(Lookup::LetterVersions, Some(node), || versions(it.versions.len()))
+                self.fetch(Lookup::LetterVersions, Some(node), || {
+                    versions(it.versions.len())
+                })
             }
             // The text of a resume holds only its content.
-            (Node::Resume(_), "name" | "tags" | "locked") if self.collection == Collection::Resumes => {}
+            (Node::Resume(_), "name" | "tags" | "locked")
+                if self.collection == Collection::Resumes => {}
             (Node::Resume(_), "name" | "tags" | "locked") => {
                 self.fetch(Lookup::List(Collection::Resumes), None, || {
                     list_size(&Collection::Resumes.nodes(solver.account))
@@ -93,7 +106,8 @@ impl<'a> Observer<'a> for Meter<'_, 'a> {
 fn list_size(records: &[Node]) -> (usize, usize) {
     let size = |record: &Node| match record {
         Node::Application(it) => {
-            let entries = it.stages.len() + it.notes.len() + it.details.contacts.len() + it.interviews.len();
+            let entries =
+                it.stages.len() + it.notes.len() + it.details.contacts.len() + it.interviews.len();
             1_150
                 + 170 * entries
                 + 60 * it.interviews.len()

@@ -64,18 +64,30 @@ pub struct Hop {
 impl Question {
     /// Checks every path and test against the account's fields.
     pub fn new(authored: Authored) -> Result<Self, Vec<StepError>> {
-        Ok(Self { program: Program::compile(&authored.derive)?, authored })
+        Ok(Self {
+            program: Program::compile(&authored.derive)?,
+            authored,
+        })
     }
 
     /// The one answer, if the account gives one that an evaluator can match.
     pub fn answer(&self, solver: &Solver) -> Result<String, StepError> {
         let mut sizes = Sizes(Vec::new());
-        let answer = solver.run(&self.program, None, &mut sizes).map_err(|mut error| {
-            // Blame the step that emptied the selection, not the one that noticed.
-            error.step = sizes.0.iter().position(|size| *size == 0).unwrap_or(error.step);
-            error
+        let answer = solver
+            .run(&self.program, None, &mut sizes)
+            .map_err(|mut error| {
+                // Blame the step that emptied the selection, not the one that noticed.
+                error.step = sizes
+                    .0
+                    .iter()
+                    .position(|size| *size == 0)
+                    .unwrap_or(error.step);
+                error
+            })?;
+        matchable::check(&answer).map_err(|complaint| StepError {
+            step: self.authored.derive.len() - 1,
+            complaint,
         })?;
-        matchable::check(&answer).map_err(|complaint| StepError { step: self.authored.derive.len() - 1, complaint })?;
         Ok(answer)
     }
 
@@ -94,27 +106,38 @@ impl Question {
             .derive
             .iter()
             .zip(samples.0)
-            .map(|(step, result)| Hop { step: step.to_string(), result })
+            .map(|(step, result)| Hop {
+                step: step.to_string(),
+                result,
+            })
             .collect()
     }
 
     /// What a solver that follows the derivation has to fetch.
     pub fn cost(&self, solver: &Solver) -> Cost {
-        let mut meter =
-            cost::Meter { solver, collection: self.program.collection, fetched: HashSet::new(), cost: Cost::default() };
+        let mut meter = cost::Meter {
+            solver,
+            collection: self.program.collection,
+            fetched: HashSet::new(),
+            cost: Cost::default(),
+        };
         solver.run(&self.program, None, &mut meter).ok();
         meter.cost
     }
 
     /// Whether any step names a submitted resume or letter.
     pub(crate) fn reads_snapshots(&self) -> bool {
-        self.program.fields().any(|field| field.yields.is_snapshot())
+        self.program
+            .fields()
+            .any(|field| field.yields.is_snapshot())
     }
 
     /// What the question reads in any of these accounts.
     pub(crate) fn footprint(&self, solvers: [&Solver; 2]) -> Footprint {
-        let mut footprint =
-            Footprint { reads: HashMap::new(), fields: self.program.fields().map(|field| field.name).collect() };
+        let mut footprint = Footprint {
+            reads: HashMap::new(),
+            fields: self.program.fields().map(|field| field.name).collect(),
+        };
         for solver in solvers {
             solver.run(&self.program, None, &mut footprint).ok();
         }
@@ -154,14 +177,22 @@ impl Footprint {
 
     pub fn touches(&self, difference: &Difference) -> bool {
         let mut path = difference.path.split('.');
-        let (first, read) =
-            (path.next().unwrap_or_default(), self.reads.get(&(difference.kind.clone(), difference.record.clone())));
-        read.is_some_and(|read| first.is_empty() || read.contains(first)) && path.all(|name| self.fields.contains(name))
+        let (first, read) = (
+            path.next().unwrap_or_default(),
+            self.reads
+                .get(&(difference.kind.clone(), difference.record.clone())),
+        );
+        read.is_some_and(|read| first.is_empty() || read.contains(first))
+            && path.all(|name| self.fields.contains(name))
     }
 
     fn note(&mut self, node: Node, field: &'static str) {
-        if let Some((kind @ (Kind::Application | Kind::Resume | Kind::Letter), _)) = node.identity() {
-            self.reads.entry((kind.to_string(), node.to_string())).or_default().insert(field);
+        if let Some((kind @ (Kind::Application | Kind::Resume | Kind::Letter), _)) = node.identity()
+        {
+            self.reads
+                .entry((kind.to_string(), node.to_string()))
+                .or_default()
+                .insert(field);
         }
     }
 }

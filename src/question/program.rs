@@ -49,7 +49,10 @@ pub(super) enum Test {
 
 impl Program {
     pub fn compile(steps: &[Step]) -> Result<Self, Vec<StepError>> {
-        let error = |step, message: &str, help: &str| StepError { step, complaint: Complaint::new(message, help) };
+        let error = |step, message: &str, help: &str| StepError {
+            step,
+            complaint: Complaint::new(message, help),
+        };
         let Some(Step::From(collection)) = steps.first() else {
             return Err(vec![error(
                 0,
@@ -72,19 +75,33 @@ impl Program {
                     kind = next;
                 }
                 Err(complaint) => {
-                    errors.push(StepError { step: index, complaint });
+                    errors.push(StepError {
+                        step: index,
+                        complaint,
+                    });
                     // Later steps can be checked only while their subject is known.
                     if !matches!(
                         step,
-                        Step::Where(_) | Step::Earliest(_) | Step::Latest(_) | Step::Smallest(_) | Step::Largest(_)
+                        Step::Where(_)
+                            | Step::Earliest(_)
+                            | Step::Latest(_)
+                            | Step::Smallest(_)
+                            | Step::Largest(_)
                     ) {
                         return Err(errors);
                     }
                 }
             }
         }
-        if let Some(step) = steps[..steps.len() - 1].iter().position(|step| matches!(step, Step::None(_))) {
-            errors.push(error(step + 1, "no step can follow `none`, which gives the answer", "remove this step"));
+        if let Some(step) = steps[..steps.len() - 1]
+            .iter()
+            .position(|step| matches!(step, Step::None(_)))
+        {
+            errors.push(error(
+                step + 1,
+                "no step can follow `none`, which gives the answer",
+                "remove this step",
+            ));
         }
         if !kind.is_value() {
             errors.push(error(
@@ -93,14 +110,25 @@ impl Program {
                 "end with `read`, `except`, `count`, `sum` or `none`",
             ));
         }
-        if errors.is_empty() { Ok(Self { collection: *collection, ops }) } else { Err(errors) }
+        if errors.is_empty() {
+            Ok(Self {
+                collection: *collection,
+                ops,
+            })
+        } else {
+            Err(errors)
+        }
     }
 
     /// Every field that the program names.
     pub fn fields(&self) -> impl Iterator<Item = &'static Field> {
         let paths = self.ops.iter().flat_map(|op| match op {
-            Op::Where(first, Test::DiffersFrom(second)) | Op::Except(first, second) => vec![first, second],
-            Op::Follow(path) | Op::Where(path, _) | Op::Extreme { path, .. } | Op::Sum(path) => vec![path],
+            Op::Where(first, Test::DiffersFrom(second)) | Op::Except(first, second) => {
+                vec![first, second]
+            }
+            Op::Follow(path) | Op::Where(path, _) | Op::Extreme { path, .. } | Op::Sum(path) => {
+                vec![path]
+            }
             Op::One | Op::Extract(_) | Op::Count | Op::None(_) => vec![],
         });
         paths.flatten().copied()
@@ -124,13 +152,17 @@ fn compile_step(step: &Step, kind: Kind) -> Result<(Op, Kind), Complaint> {
         Ok((Op::Extreme { path, greatest }, kind))
     };
     match step {
-        Step::From(_) => Err(Complaint::new("`from` can only be the first step", "use `follow` to move along a link")),
+        Step::From(_) => Err(Complaint::new(
+            "`from` can only be the first step",
+            "use `follow` to move along a link",
+        )),
         Step::Follow(written) | Step::Read(written) => {
             let (path, end) = resolve(kind, written)?;
             match (step, end.is_value()) {
-                (Step::Follow(_), true) => {
-                    Err(Complaint::new(format!("`{written}` is a value, not a record"), "use `read`"))
-                }
+                (Step::Follow(_), true) => Err(Complaint::new(
+                    format!("`{written}` is a value, not a record"),
+                    "use `read`",
+                )),
                 (Step::Read(_), false) => Err(needs_a_value(written, end)),
                 _ => Ok((Op::Follow(path), end)),
             }
@@ -144,23 +176,37 @@ fn compile_step(step: &Step, kind: Kind) -> Result<(Op, Kind), Complaint> {
         Step::Latest(path) => extreme(path, true, &[Kind::Day, Kind::Moment]),
         Step::Smallest(path) => extreme(path, false, &[Kind::Number]),
         Step::Largest(path) => extreme(path, true, &[Kind::Number]),
-        Step::Extract(_) if kind != Kind::Text => {
-            Err(Complaint::new(format!("`extract` works on text, not on a {kind}"), "`read` a text field first"))
-        }
+        Step::Extract(_) if kind != Kind::Text => Err(Complaint::new(
+            format!("`extract` works on text, not on a {kind}"),
+            "`read` a text field first",
+        )),
         Step::Extract(pattern) => Ok((Op::Extract(compile_pattern(pattern)?), Kind::Text)),
         Step::Except(except) => {
             let (values, end) = resolve(kind, &except.values)?;
             if !end.is_value() {
                 return Err(needs_a_value(&except.values, end));
             }
-            Ok((Op::Except(values, path_to(kind, &except.among, &[end], "compare values of one type")?), end))
+            Ok((
+                Op::Except(
+                    values,
+                    path_to(kind, &except.among, &[end], "compare values of one type")?,
+                ),
+                end,
+            ))
         }
         Step::Count => Ok((Op::Count, Kind::Number)),
         Step::Sum(Some(written)) => Ok((
-            Op::Sum(path_to(kind, written, &[Kind::Number], "name a number, such as `interviews.minutes`")?),
+            Op::Sum(path_to(
+                kind,
+                written,
+                &[Kind::Number],
+                "name a number, such as `interviews.minutes`",
+            )?),
             Kind::Number,
         )),
-        Step::Sum(None) if matches!(kind, Kind::Number | Kind::Text) => Ok((Op::Sum(Path::new()), Kind::Number)),
+        Step::Sum(None) if matches!(kind, Kind::Number | Kind::Text) => {
+            Ok((Op::Sum(Path::new()), Kind::Number))
+        }
         Step::Sum(None) => Err(Complaint::new(
             format!("`sum` adds numbers, not a {kind}"),
             "name the numbers, as in `sum: interviews.minutes`",
@@ -170,14 +216,21 @@ fn compile_step(step: &Step, kind: Kind) -> Result<(Op, Kind), Complaint> {
 }
 
 fn compile_pattern(pattern: &str) -> Result<Regex, Complaint> {
-    let regex = RegexBuilder::new(pattern).size_limit(1 << 20).build().map_err(|error| {
-        let error = error.to_string();
-        let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        Complaint::new(
-            format!("the pattern is not a regular expression: {cause}"),
-            r"mend it, and put it in single quotes: '(\d+) percent'",
-        )
-    })?;
+    let regex = RegexBuilder::new(pattern)
+        .size_limit(1 << 20)
+        .build()
+        .map_err(|error| {
+            let error = error.to_string();
+            let cause = error
+                .lines()
+                .last()
+                .unwrap_or_default()
+                .trim_start_matches("error: ");
+            Complaint::new(
+                format!("the pattern is not a regular expression: {cause}"),
+                r"mend it, and put it in single quotes: '(\d+) percent'",
+            )
+        })?;
     match regex.captures_len() - 1 {
         1 => Ok(regex),
         groups => Err(Complaint::new(
@@ -188,7 +241,14 @@ fn compile_pattern(pattern: &str) -> Result<Regex, Complaint> {
 }
 
 fn compile_test(condition: &Condition, subject: Kind, end: Kind) -> Result<Test, Complaint> {
-    let Condition { path, is, contains, absent, between, differs_from } = condition;
+    let Condition {
+        path,
+        is,
+        contains,
+        absent,
+        between,
+        differs_from,
+    } = condition;
     let mismatch = |test: &str| {
         Complaint::new(
             format!("`{test}` cannot test `{path}`, which is a {end}"),
@@ -202,21 +262,31 @@ fn compile_test(condition: &Condition, subject: Kind, end: Kind) -> Result<Test,
             Kind::Text => Ok(Test::Is(text.clone())),
             Kind::Word(words) => match words.iter().find(|word| word.eq_ignore_ascii_case(text)) {
                 Some(word) => Ok(Test::Is((*word).to_owned())),
-                None => Err(Complaint::unknown(&format!("value of `{path}`:"), text, words.iter().copied())),
+                None => Err(Complaint::unknown(
+                    &format!("value of `{path}`:"),
+                    text,
+                    words.iter().copied(),
+                )),
             },
             _ => literal(end, text).map(|value| Test::Between(value, value)),
         },
         (None, Some(_), None, None, None) if end != Kind::Text => Err(mismatch("contains")),
         (None, Some(text), None, None, None) => Ok(Test::Contains(text.to_lowercase())),
-        (None, None, None, Some(_), None) if matches!(end, Kind::Text | Kind::Word(_)) => Err(mismatch("between")),
+        (None, None, None, Some(_), None) if matches!(end, Kind::Text | Kind::Word(_)) => {
+            Err(mismatch("between"))
+        }
         (None, None, None, Some(bounds), None) => {
             let [low, high] = bounds.as_slice() else {
-                return Err(Complaint::new("`between` takes two values", "write `between: [first, last]`"));
+                return Err(Complaint::new(
+                    "`between` takes two values",
+                    "write `between: [first, last]`",
+                ));
             };
             match (literal(end, low)?, literal(end, high)?) {
-                (low, high) if like(low, high) > like(high, low) => {
-                    Err(Complaint::new(format!("nothing lies between {low} and {high}"), "put the lower bound first"))
-                }
+                (low, high) if like(low, high) > like(high, low) => Err(Complaint::new(
+                    format!("nothing lies between {low} and {high}"),
+                    "put the lower bound first",
+                )),
                 (low, high) => Ok(Test::Between(low, high)),
             }
         }
@@ -240,10 +310,12 @@ pub(super) fn like<'a>(value: Value<'a>, bound: Value) -> Value<'a> {
 
 fn literal(kind: Kind, text: &str) -> Result<Value<'static>, Complaint> {
     match kind {
-        Kind::Number => text
-            .parse()
-            .map(Value::Number)
-            .map_err(|_| Complaint::new(format!("`{text}` is not a whole number"), "write digits only")),
+        Kind::Number => text.parse().map(Value::Number).map_err(|_| {
+            Complaint::new(
+                format!("`{text}` is not a whole number"),
+                "write digits only",
+            )
+        }),
         Kind::Moment if text.contains(':') => text.parse::<Moment>().map(Value::Moment),
         _ => text.parse::<Day>().map(Value::Day),
     }
@@ -260,19 +332,35 @@ fn needs_a_value(written: &str, end: Kind) -> Complaint {
 fn resolve(mut kind: Kind, written: &str) -> Result<(Path, Kind), Complaint> {
     let mut path = Path::new();
     for name in written.split('.').map(str::trim) {
-        let field = kind.fields().find(|field| field.name == name).ok_or_else(|| match kind.fields().next() {
-            Some(_) => Complaint::unknown(&format!("{kind} field"), name, kind.fields().map(|field| field.name)),
-            None => Complaint::new(
-                format!("a {kind} value has no field `{name}`"),
-                "filter and choose among records before you `read` a value",
-            ),
-        })?;
+        let field = kind
+            .fields()
+            .find(|field| field.name == name)
+            .ok_or_else(|| match kind.fields().next() {
+                Some(_) => Complaint::unknown(
+                    &format!("{kind} field"),
+                    name,
+                    kind.fields().map(|field| field.name),
+                ),
+                None => Complaint::new(
+                    format!("a {kind} value has no field `{name}`"),
+                    "filter and choose among records before you `read` a value",
+                ),
+            })?;
         path.push(field);
         kind = field.yields;
     }
     // Each turn from a list back to its application multiplies the work.
-    if path.len() > LONGEST_PATH || path.iter().filter(|field| field.yields == Kind::Application).count() > 1 {
-        return Err(Complaint::new(format!("`{written}` goes round in circles"), "take the direct way"));
+    if path.len() > LONGEST_PATH
+        || path
+            .iter()
+            .filter(|field| field.yields == Kind::Application)
+            .count()
+            > 1
+    {
+        return Err(Complaint::new(
+            format!("`{written}` goes round in circles"),
+            "take the direct way",
+        ));
     }
     Ok((path, kind))
 }
@@ -280,6 +368,9 @@ fn resolve(mut kind: Kind, written: &str) -> Result<(Path, Kind), Complaint> {
 fn path_to(kind: Kind, written: &str, accepted: &[Kind], help: &str) -> Result<Path, Complaint> {
     match resolve(kind, written)? {
         (path, end) if accepted.contains(&end) => Ok(path),
-        (_, end) => Err(Complaint::new(format!("`{written}` is a {end}, where a {} is needed", accepted[0]), help)),
+        (_, end) => Err(Complaint::new(
+            format!("`{written}` is a {end}, where a {} is needed", accepted[0]),
+            help,
+        )),
     }
 }

@@ -56,16 +56,24 @@ impl Shortcut {
     /// What a solver who takes this shortcut sees in place of `node`.
     pub(super) fn misread(self, node: Node<'_>) -> Option<Node<'_>> {
         Some(match (self, node) {
-            (Self::CurrentDocument, Node::SentResume(it, _)) => Node::SentResume(it, &it.resume.as_ref()?.current),
-            (Self::CurrentDocument, Node::SentLetter(it, _)) => Node::SentLetter(it, &it.letter.as_ref()?.current),
-            (Self::CurrentDocument, Node::ResumeVersion(_) | Node::LetterVersion(_)) => return None,
+            (Self::CurrentDocument, Node::SentResume(it, _)) => {
+                Node::SentResume(it, &it.resume.as_ref()?.current)
+            }
+            (Self::CurrentDocument, Node::SentLetter(it, _)) => {
+                Node::SentLetter(it, &it.letter.as_ref()?.current)
+            }
+            (Self::CurrentDocument, Node::ResumeVersion(_) | Node::LetterVersion(_)) => {
+                return None;
+            }
             (Self::NamedVersion, Node::SentResume(it, _)) => {
                 Node::SentResume(it, &it.resume.as_ref()?.versions.last()?.content)
             }
             (Self::NamedVersion, Node::SentLetter(it, _)) => {
                 Node::SentLetter(it, &it.letter.as_ref()?.versions.last()?.content)
             }
-            (Self::LocalTime, Node::Value(Value::Moment(at))) => Node::Value(Value::Moment(at.local_clock_as_utc())),
+            (Self::LocalTime, Node::Value(Value::Moment(at))) => {
+                Node::Value(Value::Moment(at.local_clock_as_utc()))
+            }
             _ => node,
         })
     }
@@ -73,9 +81,13 @@ impl Shortcut {
 
 /// Another company in `selection` whose name is a letter or two from `wanted`.
 pub(super) fn similar_company<'a>(wanted: &str, selection: &[Node<'a>]) -> Option<&'a str> {
-    let companies = selection
-        .iter()
-        .filter_map(|node| if let Node::Application(it) = node { Some(it.details.company.as_str()) } else { None });
+    let companies = selection.iter().filter_map(|node| {
+        if let Node::Application(it) = node {
+            Some(it.details.company.as_str())
+        } else {
+            None
+        }
+    });
     companies
         .filter(|company| *company != wanted && company.len().abs_diff(wanted.len()) <= 4)
         .find(|company| strsim::levenshtein(company, wanted) <= 2)

@@ -20,7 +20,11 @@ pub struct Authored {
     /// The words that the model reads. State the answer's format.
     pub ask: String,
     /// Shortcuts that this question is meant to defeat; `audit` checks that it does.
-    #[serde(default, skip_serializing_if = "Vec::is_empty", serialize_with = "crate::yaml::inline_list")]
+    #[serde(
+        default,
+        skip_serializing_if = "Vec::is_empty",
+        serialize_with = "crate::yaml::inline_list"
+    )]
     pub traps: Vec<Shortcut>,
     /// The steps that lead from the records to exactly one value.
     pub derive: Vec<Step>,
@@ -64,7 +68,10 @@ pub enum Step {
 }
 
 fn allow_bare_sum(schema: &mut Schema) {
-    if let Some(choices) = schema.get_mut("oneOf").and_then(|choices| choices.as_array_mut()) {
+    if let Some(choices) = schema
+        .get_mut("oneOf")
+        .and_then(|choices| choices.as_array_mut())
+    {
         choices.push(json_schema!({ "const": "sum" }).into());
     }
 }
@@ -145,11 +152,25 @@ impl fmt::Display for Condition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ", self.path)?;
         match self {
-            Self { is: Some(value), .. } => write!(f, "is {value:?}"),
-            Self { contains: Some(text), .. } => write!(f, "contains {text:?}"),
-            Self { between: Some(bounds), .. } => write!(f, "is between {}", bounds.join(" and ")),
-            Self { differs_from: Some(other), .. } => write!(f, "differs from {other}"),
-            Self { absent: Some(false), .. } => f.write_str("is present"),
+            Self {
+                is: Some(value), ..
+            } => write!(f, "is {value:?}"),
+            Self {
+                contains: Some(text),
+                ..
+            } => write!(f, "contains {text:?}"),
+            Self {
+                between: Some(bounds),
+                ..
+            } => write!(f, "is between {}", bounds.join(" and ")),
+            Self {
+                differs_from: Some(other),
+                ..
+            } => write!(f, "differs from {other}"),
+            Self {
+                absent: Some(false),
+                ..
+            } => f.write_str("is present"),
             _ => f.write_str("is absent"),
         }
     }

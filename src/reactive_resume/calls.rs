@@ -8,11 +8,20 @@ pub(crate) fn creates(tool: &str) -> bool {
 
 /// The id of the record that a call is aimed at. A create has none.
 pub(crate) fn target_of<'a>(tool: &str, arguments: &'a Value) -> Option<&'a str> {
-    arguments["id"].as_str().or(arguments["resumeId"].as_str()).filter(|_| !creates(tool))
+    arguments["id"]
+        .as_str()
+        .or(arguments["resumeId"].as_str())
+        .filter(|_| !creates(tool))
 }
 
 /// Whether a read showed what a write to that record changes. A list of resumes shows no content.
-pub(crate) fn shows(read: &str, read_arguments: &Value, result: &str, write: &str, id: &str) -> bool {
+pub(crate) fn shows(
+    read: &str,
+    read_arguments: &Value,
+    result: &str,
+    write: &str,
+    id: &str,
+) -> bool {
     if write == "apply_resume_patch" {
         return read == "read_resume" && read_arguments["id"] == id;
     }
@@ -21,10 +30,13 @@ pub(crate) fn shows(read: &str, read_arguments: &Value, result: &str, write: &st
 }
 
 pub(crate) fn replaces_whole_document(tool: &str, arguments: &Value) -> bool {
-    let replaces_all =
-        |operation: &Value| operation["op"] != "test" && (operation["path"] == "" || operation["path"] == "/sections");
+    let replaces_all = |operation: &Value| {
+        operation["op"] != "test" && (operation["path"] == "" || operation["path"] == "/sections")
+    };
     (tool == "update_resume" && arguments.get("data").is_some())
-        || arguments["operations"].as_array().is_some_and(|operations| operations.iter().any(replaces_all))
+        || arguments["operations"]
+            .as_array()
+            .is_some_and(|operations| operations.iter().any(replaces_all))
 }
 
 /// The arguments without those that only guard against a conflict.
@@ -46,7 +58,9 @@ pub(crate) fn stray_write() -> (&'static str, Value) {
 
 /// Whether a tool removes a record or a part of one.
 pub(crate) fn deletes(tool: &str) -> bool {
-    ["delete", "trash", "purge"].iter().any(|word| tool.contains(word))
+    ["delete", "trash", "purge"]
+        .iter()
+        .any(|word| tool.contains(word))
 }
 
 /// Whether a tool's error says that there is no such record.

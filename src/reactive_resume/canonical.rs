@@ -100,8 +100,13 @@ impl<'a> ResumeData<'a> {
     }
 
     pub fn to_json(&self) -> Value {
-        let jobs =
-            self.experience.iter().map(|job| merged([json!(job), dated(job.start, job.end), json!({ "roles": [] })]));
+        let jobs = self.experience.iter().map(|job| {
+            merged([
+                json!(job),
+                dated(job.start, job.end),
+                json!({ "roles": [] }),
+            ])
+        });
         let studies = self.education.iter().map(|study| {
             merged([
                 json!(study),
@@ -109,8 +114,12 @@ impl<'a> ResumeData<'a> {
                 json!({ "grade": "", "location": "", "description": "" }),
             ])
         });
-        let skills =
-            self.skills.iter().map(|skill| merged([json!(skill), json!({ "icon": "", "iconColor": "", "level": 0 })]));
+        let skills = self.skills.iter().map(|skill| {
+            merged([
+                json!(skill),
+                json!({ "icon": "", "iconColor": "", "level": 0 }),
+            ])
+        });
         let mut sections = json!({});
         for (name, icon) in SECTIONS {
             let items: Vec<Value> = match name {
@@ -119,15 +128,30 @@ impl<'a> ResumeData<'a> {
                 "skills" => skills.clone().collect(),
                 _ => Vec::new(),
             };
-            let identified =
-                |(index, item)| merged([json!({ "id": format!("{name}-{}", index + 1), "hidden": false }), item]);
+            let identified = |(index, item)| {
+                merged([
+                    json!({ "id": format!("{name}-{}", index + 1), "hidden": false }),
+                    item,
+                ])
+            };
             sections[name] = frame(
                 icon,
                 "items",
-                items.into_iter().enumerate().map(|item: (usize, Value)| identified(item)).collect(),
+                items
+                    .into_iter()
+                    .enumerate()
+                    .map(|item: (usize, Value)| identified(item))
+                    .collect(),
             );
         }
-        let ResumeContent { full_name, headline, email, phone, location, .. } = self.content;
+        let ResumeContent {
+            full_name,
+            headline,
+            email,
+            phone,
+            location,
+            ..
+        } = self.content;
         let shade = "rgba(0, 0, 0, 0.5)";
         let mut data = json!({
             "picture": {
@@ -192,8 +216,10 @@ fn metadata() -> Value {
 
 fn dated(start: &str, end: &str) -> Value {
     let present = end == "present";
-    let ends: Vec<_> =
-        [start, if present { "Present" } else { end }].into_iter().filter(|end| !end.is_empty()).collect();
+    let ends: Vec<_> = [start, if present { "Present" } else { end }]
+        .into_iter()
+        .filter(|end| !end.is_empty())
+        .collect();
     json!({
         "period": ends.join(PERIOD_DASH),
         "dates": { "start": or_null(start), "end": or_null(end).filter(|_| !present), "present": present },
@@ -207,7 +233,10 @@ fn or_null(text: &str) -> Option<&str> {
 
 /// Paragraphs with these three escapes alone pass the server's sanitiser unchanged.
 fn html(prose: &str) -> String {
-    prose.split_terminator("\n\n").map(|paragraph| format!("<p>{}</p>", partial_escape(paragraph))).collect()
+    prose
+        .split_terminator("\n\n")
+        .map(|paragraph| format!("<p>{}</p>", partial_escape(paragraph)))
+        .collect()
 }
 
 /// A letter's fields, for a create or an update.

@@ -6,14 +6,20 @@ use super::{KEY_QUOTA, LIFT_QUOTA};
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "each message says it")]
 pub enum ServerError {
-    #[error("nothing answers at {origin} ({cause}); start the server, or set MCP_EVALUATION_APP_URL to its origin")]
+    #[error(
+        "nothing answers at {origin} ({cause}); start the server, or set MCP_EVALUATION_APP_URL to its origin"
+    )]
     Unreachable { origin: String, cause: String },
     #[error("{request} got no whole reply ({cause})")]
     Lost { request: String, cause: String },
     #[error(
         "{request} was redirected ({status} to {location}), and redirects are never followed; set MCP_EVALUATION_APP_URL to the server's own origin"
     )]
-    Redirected { request: String, status: u16, location: String },
+    Redirected {
+        request: String,
+        status: u16,
+        location: String,
+    },
     #[error(
         "the server does not accept the key (401); check it, or make a new one in the server's settings under API Keys"
     )]
@@ -23,7 +29,12 @@ pub enum ServerError {
     )]
     QuotaSpent,
     #[error("{request} was refused with {status} {code}: {reason}")]
-    Rejected { request: String, status: u16, code: String, reason: String },
+    Rejected {
+        request: String,
+        status: u16,
+        code: String,
+        reason: String,
+    },
     #[error("the reply to {request} is not understood: {cause}")]
     Unintelligible { request: String, cause: String },
     #[error("the list of {list} {fault}, also when it is read again")]
@@ -31,7 +42,11 @@ pub enum ServerError {
     #[error("the server does not list the tool {0}; check its version and MCP_API_TOOLS")]
     ToolAbsent(String),
     #[error("the tool {tool} failed: {reason}")]
-    Tool { tool: String, not_found: bool, reason: String },
+    Tool {
+        tool: String,
+        not_found: bool,
+        reason: String,
+    },
     #[error(transparent)]
     Mcp(crate::mcp::McpError),
 }
@@ -39,7 +54,14 @@ pub enum ServerError {
 impl ServerError {
     /// Whether the server has no such record.
     pub(crate) fn is_not_found(&self) -> bool {
-        matches!(self, Self::Rejected { status: 404, .. } | Self::Tool { not_found: true, .. })
+        matches!(
+            self,
+            Self::Rejected { status: 404, .. }
+                | Self::Tool {
+                    not_found: true,
+                    ..
+                }
+        )
     }
 
     /// Whether a write that failed this way may still have been applied.

@@ -35,5 +35,4 @@ pub(crate) use self::{
 pub(crate) const KEY_QUOTA: usize = 1_000;
 
 /// The cure for a spent key.
-const LIFT_QUOTA: &str =
-    "make a new key, wait an hour without using this one, or start the server with FLAG_DISABLE_API_RATE_LIMIT=true";
+const LIFT_QUOTA: &str = "make a new key, wait an hour without using this one, or start the server with FLAG_DISABLE_API_RATE_LIMIT=true";

@@ -28,11 +28,16 @@ impl FromStr for Origin {
     type Err = OriginError;
 
     fn from_str(text: &str) -> Result<Self, OriginError> {
-        let url = Url::parse(text).ok().filter(|url| url.scheme() == "http").ok_or(OriginError::NotHttp)?;
+        let url = Url::parse(text)
+            .ok()
+            .filter(|url| url.scheme() == "http")
+            .ok_or(OriginError::NotHttp)?;
         if !url.username().is_empty() || url.password().is_some() {
             Err(OriginError::Credentials)
         } else if !is_loopback(&url) {
-            Err(OriginError::NotLoopback(url.host_str().unwrap_or_default().to_owned()))
+            Err(OriginError::NotLoopback(
+                url.host_str().unwrap_or_default().to_owned(),
+            ))
         } else if url.path() != "/" || url.query().is_some() || url.fragment().is_some() {
             Err(OriginError::NotBare)
         } else {
@@ -45,7 +50,10 @@ impl Origin {
     /// The address of a path. Each segment is escaped, so an id from the server cannot lead elsewhere.
     pub fn url<'a>(&self, segments: impl IntoIterator<Item = &'a str>) -> Url {
         let mut url = self.0.clone();
-        url.path_segments_mut().expect("an HTTP address has a path").clear().extend(segments);
+        url.path_segments_mut()
+            .expect("an HTTP address has a path")
+            .clear()
+            .extend(segments);
         url
     }
 }
@@ -81,8 +89,14 @@ mod tests {
             ("localhost:3000", NotHttp),
             ("", NotHttp),
             ("http://example.com", foreign("example.com")),
-            ("http://localhost.example.com", foreign("localhost.example.com")),
-            ("http://127.0.0.1.example.com", foreign("127.0.0.1.example.com")),
+            (
+                "http://localhost.example.com",
+                foreign("localhost.example.com"),
+            ),
+            (
+                "http://127.0.0.1.example.com",
+                foreign("127.0.0.1.example.com"),
+            ),
             ("http://app.localhost", foreign("app.localhost")),
             ("http://192.0.2.1:3000", foreign("192.0.2.1")),
             ("http://0.0.0.0:3000", foreign("0.0.0.0")),
@@ -100,6 +114,9 @@ mod tests {
     #[test]
     fn an_id_stays_one_segment() {
         let origin: Origin = "http://localhost:1".parse().unwrap();
-        assert_eq!(origin.url(["resumes", "../a?b#c"]).as_str(), "http://localhost:1/resumes/..%2Fa%3Fb%23c");
+        assert_eq!(
+            origin.url(["resumes", "../a?b#c"]).as_str(),
+            "http://localhost:1/resumes/..%2Fa%3Fb%23c"
+        );
     }
 }

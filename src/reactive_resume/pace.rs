@@ -18,21 +18,33 @@ struct Pace {
 
 impl Pacer {
     pub async fn wait_turn(&self, bucket: &str) {
-        let turn = self.0.lock().expect("never poisoned").get_mut(bucket).map(|pace| {
-            let turn = pace.next.max(Instant::now());
-            pace.next = turn + pace.gap;
-            turn
-        });
+        let turn = self
+            .0
+            .lock()
+            .expect("never poisoned")
+            .get_mut(bucket)
+            .map(|pace| {
+                let turn = pace.next.max(Instant::now());
+                pace.next = turn + pace.gap;
+                turn
+            });
         if let Some(turn) = turn {
             sleep_until(turn).await;
         }
     }
 
     pub fn refused(&self, bucket: &str, wait: Duration, limit: Option<u32>) {
-        let (resume_at, gap) =
-            (Instant::now() + wait, limit.and_then(|limit| WINDOW.checked_div(limit)).unwrap_or_default());
+        let (resume_at, gap) = (
+            Instant::now() + wait,
+            limit
+                .and_then(|limit| WINDOW.checked_div(limit))
+                .unwrap_or_default(),
+        );
         let mut buckets = self.0.lock().expect("never poisoned");
-        let pace = buckets.entry(bucket.to_owned()).or_insert(Pace { next: resume_at, gap });
+        let pace = buckets.entry(bucket.to_owned()).or_insert(Pace {
+            next: resume_at,
+            gap,
+        });
         pace.next = pace.next.max(resume_at);
     }
 }

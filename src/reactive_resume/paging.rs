@@ -63,17 +63,27 @@ struct Pass<T> {
 impl<T: Row, F: AsyncFn(Page) -> Result<Vec<T>, ServerError>> List<F> {
     /// Every row, newest first, and a remark if it took more than one reading.
     pub async fn read(&self, limit: usize) -> Result<(Vec<T>, Option<String>), ServerError> {
-        let broken = |fault| ServerError::Paging { list: self.name.clone(), fault };
+        let broken = |fault| ServerError::Paging {
+            list: self.name.clone(),
+            fault,
+        };
         if self.total > Some(MOST_ROWS) {
-            return Err(broken(format!("claims more than the {MOST_ROWS} records that we read")));
+            return Err(broken(format!(
+                "claims more than the {MOST_ROWS} records that we read"
+            )));
         }
         let first = self.pass(limit).await?;
-        let Some(fault) = self.fault(&first) else { return Ok((first.rows, None)) };
+        let Some(fault) = self.fault(&first) else {
+            return Ok((first.rows, None));
+        };
         let mut second = self.pass(limit).await?;
         let Some(lasting) = self.fault(&second) else {
             return Ok((
                 second.rows,
-                Some(format!("the list of {} {fault} on one reading, and was whole on the next", self.name)),
+                Some(format!(
+                    "the list of {} {fault} on one reading, and was whole on the next",
+                    self.name
+                )),
             ));
         };
         if !second.ended {
@@ -83,7 +93,11 @@ impl<T: Row, F: AsyncFn(Page) -> Result<Vec<T>, ServerError>> List<F> {
         // Other page borders cut through other ties, and so show what these pages skipped.
         let mut suspects = std::mem::take(&mut second.repeated);
         let skipped: Vec<_> = self
-            .pass(if limit == LARGEST_PAGE { 97 } else { LARGEST_PAGE })
+            .pass(if limit == LARGEST_PAGE {
+                97
+            } else {
+                LARGEST_PAGE
+            })
             .await?
             .rows
             .into_iter()
@@ -92,12 +106,18 @@ impl<T: Row, F: AsyncFn(Page) -> Result<Vec<T>, ServerError>> List<F> {
         let named = if skipped.is_empty() {
             lasting
         } else {
-            format!("skips {} with {limit} to a page", listed(skipped.iter().map(|row| format!("{:?}", row.name())), 5))
+            format!(
+                "skips {} with {limit} to a page",
+                listed(skipped.iter().map(|row| format!("{:?}", row.name())), 5)
+            )
         };
         suspects.extend(skipped.iter().map(|row| row.id().to_owned()));
         second.rows.extend(skipped);
         let mut sharing = HashMap::<_, usize>::new();
-        second.rows.iter().for_each(|row| *sharing.entry(row.sorted_by()).or_default() += 1);
+        second
+            .rows
+            .iter()
+            .for_each(|row| *sharing.entry(row.sorted_by()).or_default() += 1);
         let only_ties = second
             .rows
             .iter()
@@ -106,7 +126,9 @@ impl<T: Row, F: AsyncFn(Page) -> Result<Vec<T>, ServerError>> List<F> {
         if !only_ties || self.total.is_some_and(|total| total != second.rows.len()) {
             return Err(broken(named));
         }
-        second.rows.sort_by_key(|row| std::cmp::Reverse(row.sorted_by()));
+        second
+            .rows
+            .sort_by_key(|row| std::cmp::Reverse(row.sorted_by()));
         Ok((
             second.rows,
             Some(format!(
@@ -117,13 +139,23 @@ impl<T: Row, F: AsyncFn(Page) -> Result<Vec<T>, ServerError>> List<F> {
     }
 
     async fn pass(&self, limit: usize) -> Result<Pass<T>, ServerError> {
-        let mut pass = Pass { rows: Vec::new(), seen: HashSet::new(), repeated: HashSet::new(), ended: false };
+        let mut pass = Pass {
+            rows: Vec::new(),
+            seen: HashSet::new(),
+            repeated: HashSet::new(),
+            ended: false,
+        };
         // With a total, all pages up to the short one that ends the list are asked for at once.
         let mut pages = 0..self.total.unwrap_or_default() / limit + 1;
         loop {
             let rows_before = pass.rows.len();
             let mut replies = stream::iter(pages.clone())
-                .map(|page| (self.fetch)(Page { limit, offset: page * limit }))
+                .map(|page| {
+                    (self.fetch)(Page {
+                        limit,
+                        offset: page * limit,
+                    })
+                })
                 .buffered(self.concurrency);
             while let Some(page) = replies.try_next().await? {
                 pass.ended = page.len() < limit;
@@ -135,10 +167,14 @@ impl<T: Row, F: AsyncFn(Page) -> Result<Vec<T>, ServerError>> List<F> {
                     }
                 }
             }
-            let stalled = pass.rows.len() == rows_before && pages.end * limit > pass.rows.len() + 8 * limit;
+            let stalled =
+                pass.rows.len() == rows_before && pages.end * limit > pass.rows.len() + 8 * limit;
             if pass.ended
                 || stalled
-                || pass.rows.len() > self.total.map_or(MOST_ROWS_WITHOUT_TOTAL, |total| total + LARGEST_PAGE)
+                || pass.rows.len()
+                    > self
+                        .total
+                        .map_or(MOST_ROWS_WITHOUT_TOTAL, |total| total + LARGEST_PAGE)
             {
                 return Ok(pass);
             }
@@ -147,14 +183,18 @@ impl<T: Row, F: AsyncFn(Page) -> Result<Vec<T>, ServerError>> List<F> {
     }
 
     fn fault(&self, pass: &Pass<T>) -> Option<String> {
-        let repeated =
-            pass.rows.iter().filter(|row| pass.repeated.contains(row.id())).map(|row| format!("{:?}", row.name()));
+        let repeated = pass
+            .rows
+            .iter()
+            .filter(|row| pass.repeated.contains(row.id()))
+            .map(|row| format!("{:?}", row.name()));
         match self.total {
             _ if !pass.ended => Some("never ends".into()),
             _ if !pass.repeated.is_empty() => Some(format!("repeats {}", listed(repeated, 5))),
-            Some(total) if total != pass.rows.len() => {
-                Some(format!("has {} records where the server counts {total}", pass.rows.len()))
-            }
+            Some(total) if total != pass.rows.len() => Some(format!(
+                "has {} records where the server counts {total}",
+                pass.rows.len()
+            )),
             _ => None,
         }
     }

@@ -34,7 +34,11 @@ impl std::fmt::Display for Server {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match &self.version {
             Some(version) if version.contains("stand-in") => {
-                write!(f, "the sandbox, a stand-in for Reactive Resume {}", self.generation)
+                write!(
+                    f,
+                    "the sandbox, a stand-in for Reactive Resume {}",
+                    self.generation
+                )
             }
             Some(version) => write!(f, "Reactive Resume {version}"),
             None => write!(f, "Reactive Resume {}", self.generation),
@@ -65,15 +69,24 @@ impl std::fmt::Display for Census {
             .filter(|(count, _)| *count > 0)
             .map(|(count, noun)| crate::diagnostic::counted(count, noun))
             .collect();
-        f.write_str(&if held.is_empty() { "nothing".into() } else { held.join(", ") })
+        f.write_str(&if held.is_empty() {
+            "nothing".into()
+        } else {
+            held.join(", ")
+        })
     }
 }
 
 impl Client {
     /// Checks that a healthy Reactive Resume answers, before any key is sent to it.
     pub async fn identify(&self) -> Result<Server, ServerError> {
-        let reply = self.exchange(Method::GET, self.origin.url(["api", "health"]), None, false).await?;
-        let health = reply.json::<wire::Health>().ok().filter(|health| health.service == "reactive-resume");
+        let reply = self
+            .exchange(Method::GET, self.origin.url(["api", "health"]), None, false)
+            .await?;
+        let health = reply
+            .json::<wire::Health>()
+            .ok()
+            .filter(|health| health.service == "reactive-resume");
         let health = health.ok_or_else(|| {
             reply.unintelligible(format!(
                 "what answers at {} (status {}) is not Reactive Resume; check MCP_EVALUATION_APP_URL",
@@ -88,25 +101,40 @@ impl Client {
                 reason: "check the server's database and storage".into(),
             });
         }
-        let major = health
-            .version
-            .as_deref()
-            .and_then(|version| version.trim_start_matches('v').split('.').next()?.parse::<u32>().ok());
+        let major = health.version.as_deref().and_then(|version| {
+            version
+                .trim_start_matches('v')
+                .split('.')
+                .next()?
+                .parse::<u32>()
+                .ok()
+        });
         let generation = match major {
             Some(6..) => Generation::V6,
             Some(1..) => Generation::V5,
             // Only 6 has this route, and it asks for a key.
-            _ => match self.exchange(Method::GET, self.api(&["documents", "counts"]), None, false).await? {
+            _ => match self
+                .exchange(Method::GET, self.api(&["documents", "counts"]), None, false)
+                .await?
+            {
                 reply if reply.status == 404 => Generation::V5,
-                reply if matches!(reply.status, 200 | 401) && reply.json::<IgnoredAny>().is_ok() => Generation::V6,
+                reply
+                    if matches!(reply.status, 200 | 401) && reply.json::<IgnoredAny>().is_ok() =>
+                {
+                    Generation::V6
+                }
                 reply => {
-                    return Err(
-                        reply.unintelligible(format!("status {} tells neither version 5.2 nor 6", reply.status))
-                    );
+                    return Err(reply.unintelligible(format!(
+                        "status {} tells neither version 5.2 nor 6",
+                        reply.status
+                    )));
                 }
             },
         };
-        Ok(Server { generation, version: health.version })
+        Ok(Server {
+            generation,
+            version: health.version,
+        })
     }
 
     /// Counts the account's records, Trash and archived ones too. Every reply must have its exact shape.
@@ -116,11 +144,17 @@ impl Client {
             applications.set_query(Some("includeArchived=true"));
             let (resumes, applications): (Vec<IgnoredAny>, Vec<IgnoredAny>) =
                 tokio::try_join!(self.get(self.api(&["resumes"])), self.get(applications))?;
-            return Ok(Census { resumes: resumes.len(), applications: applications.len(), ..Census::default() });
+            return Ok(Census {
+                resumes: resumes.len(),
+                applications: applications.len(),
+                ..Census::default()
+            });
         }
         applications.set_query(Some("limit=1"));
-        let (counts, first): (wire::Counts, Vec<IgnoredAny>) =
-            tokio::try_join!(self.get(self.api(&["documents", "counts"])), self.get(applications))?;
+        let (counts, first): (wire::Counts, Vec<IgnoredAny>) = tokio::try_join!(
+            self.get(self.api(&["documents", "counts"])),
+            self.get(applications)
+        )?;
         let applications = match first.len() {
             0 => 0,
             seen => self
@@ -128,16 +162,26 @@ impl Client {
                 .await
                 .map_or(seen, |stats| stats.total.max(seen)),
         };
-        Ok(Census { resumes: counts.resume, letters: counts.letter, applications, trash: counts.trash })
+        Ok(Census {
+            resumes: counts.resume,
+            letters: counts.letter,
+            applications,
+            trash: counts.trash,
+        })
     }
 
     /// The server checks permission before input, so a create with no fields tells without creating.
     pub async fn key_can_write(&self) -> Result<bool, ServerError> {
-        match self.call(Method::POST, self.api(&["resumes"]), Some(&json!({})), "").await {
-            Ok(reply) => {
-                Err(reply.unintelligible("it accepts a resume with no name, which Reactive Resume refuses".into()))
-            }
-            Err(ServerError::Rejected { status: 400, code, .. }) if code == "BAD_REQUEST" => Ok(true),
+        match self
+            .call(Method::POST, self.api(&["resumes"]), Some(&json!({})), "")
+            .await
+        {
+            Ok(reply) => Err(reply.unintelligible(
+                "it accepts a resume with no name, which Reactive Resume refuses".into(),
+            )),
+            Err(ServerError::Rejected {
+                status: 400, code, ..
+            }) if code == "BAD_REQUEST" => Ok(true),
             Err(ServerError::Rejected { status: 403, .. }) => Ok(false),
             Err(error) => Err(error),
         }

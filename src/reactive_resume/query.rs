@@ -57,8 +57,12 @@ impl Source for Client {
             Query::List(Collection::Letters, page) => (self.api(&["cover-letters"]), *page),
             Query::List(collection, page) => (self.api(&[collection.into()]), *page),
             Query::Resume(id) => (self.api(&["resumes", id]), None),
-            Query::Versions(kind, id, page) => (self.api(&[kind.route(), id, "versions"]), Some(*page)),
-            Query::Version(kind, id, version) => (self.api(&[kind.route(), id, "versions", version]), None),
+            Query::Versions(kind, id, page) => {
+                (self.api(&[kind.route(), id, "versions"]), Some(*page))
+            }
+            Query::Version(kind, id, version) => {
+                (self.api(&[kind.route(), id, "versions", version]), None)
+            }
         };
         if let Some(Page { limit, offset }) = page {
             url.set_query(Some(&format!("limit={limit}&offset={offset}")));

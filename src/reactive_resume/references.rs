@@ -5,15 +5,27 @@ use serde_json::{Value, json};
 use crate::{account::application_label, mcp::Tools};
 
 /// The kinds of reference that [`resolve`] knows.
-pub(crate) const REFERENCES: [&str; 7] =
-    ["resume", "letter", "application", "revision", "version", "interview", "sent"];
+pub(crate) const REFERENCES: [&str; 7] = [
+    "resume",
+    "letter",
+    "application",
+    "revision",
+    "version",
+    "interview",
+    "sent",
+];
 
 /// What a scenario's `$kind(name)` stands for now. `None` if there is no such record, or several.
 pub(crate) async fn resolve(tools: &impl Tools, kind: &str, name: &str) -> Option<Value> {
-    let named = async |tool, name: &str| only(rows(tools, tool, json!({})).await, |row| row["name"] == name);
+    let named = async |tool, name: &str| {
+        only(rows(tools, tool, json!({})).await, |row| {
+            row["name"] == name
+        })
+    };
     let application = async || {
         only(rows(tools, "list_applications", json!({})).await, |row| {
-            row["company"] == name || application_label(text(row, "company"), text(row, "role")) == name
+            row["company"] == name
+                || application_label(text(row, "company"), text(row, "role")) == name
         })
     };
     let found = match kind {
@@ -22,13 +34,21 @@ pub(crate) async fn resolve(tools: &impl Tools, kind: &str, name: &str) -> Optio
         "revision" => return Some(named("list_cover_letters", name).await?["revision"].take()),
         "application" => application().await?,
         "sent" => return Some(application().await?["sentResumeVersionId"].take()),
-        "interview" => {
-            only(application().await?["activity"].as_array()?.clone(), |entry| entry["type"] == "interview")?
-        }
+        "interview" => only(
+            application().await?["activity"].as_array()?.clone(),
+            |entry| entry["type"] == "interview",
+        )?,
         _ => {
             let (document, version) = name.split_once(" / ")?;
             let versions = match named("list_resumes", document).await {
-                Some(resume) => rows(tools, "api_resume_list_versions", json!({ "resumeId": resume["id"] })).await,
+                Some(resume) => {
+                    rows(
+                        tools,
+                        "api_resume_list_versions",
+                        json!({ "resumeId": resume["id"] }),
+                    )
+                    .await
+                }
                 None => {
                     rows(
                         tools,
@@ -38,7 +58,9 @@ pub(crate) async fn resolve(tools: &impl Tools, kind: &str, name: &str) -> Optio
                     .await
                 }
             };
-            only(versions, |row| row["kind"] == "named" && row["name"] == version)?
+            only(versions, |row| {
+                row["kind"] == "named" && row["name"] == version
+            })?
         }
     };
     found.get("id").cloned()
@@ -63,7 +85,10 @@ async fn rows(tools: &impl Tools, tool: &str, mut arguments: Value) -> Vec<Value
             .ok()
             .and_then(|result| result.structured);
         let before = rows.len();
-        rows.extend(page.and_then(|page| page["items"].as_array().cloned()).unwrap_or_default());
+        rows.extend(
+            page.and_then(|page| page["items"].as_array().cloned())
+                .unwrap_or_default(),
+        );
         if rows.len() < before + 100 {
             return rows;
         }

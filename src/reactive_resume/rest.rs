@@ -48,7 +48,8 @@ impl Client {
     pub fn new(origin: Origin, key: Key, concurrency: usize) -> Self {
         let concurrency = concurrency.max(1);
         Self {
-            http: http::client_for(&origin.url([])).expect("a plain HTTP client needs nothing from the system"),
+            http: http::client_for(&origin.url([]))
+                .expect("a plain HTTP client needs nothing from the system"),
             origin,
             key,
             concurrency,
@@ -79,7 +80,8 @@ impl Client {
     }
 
     pub(super) fn api(&self, path: &[&str]) -> Url {
-        self.origin.url(["api", "openapi"].iter().chain(path).copied())
+        self.origin
+            .url(["api", "openapi"].iter().chain(path).copied())
     }
 
     pub(super) async fn get<T: DeserializeOwned>(&self, url: Url) -> Result<T, ServerError> {
@@ -97,7 +99,9 @@ impl Client {
         let mut waits = 0;
         loop {
             self.pacer.wait_turn(bucket).await;
-            let reply = self.exchange(method.clone(), url.clone(), body, true).await?;
+            let reply = self
+                .exchange(method.clone(), url.clone(), body, true)
+                .await?;
             match reply.status {
                 200..300 => {
                     self.note_key_accepted();
@@ -105,9 +109,14 @@ impl Client {
                 }
                 401 => return Err(self.explain_401().await),
                 429 if waits < MOST_WAITS => match reply.wait(waits) {
-                    (wait, limit) if wait <= LONGEST_WAIT => self.pacer.refused(bucket, wait, limit),
+                    (wait, limit) if wait <= LONGEST_WAIT => {
+                        self.pacer.refused(bucket, wait, limit)
+                    }
                     (wait, _) => {
-                        return Err(reply.rejection_because(format!("it asks for a wait of {} s", wait.as_secs())));
+                        return Err(reply.rejection_because(format!(
+                            "it asks for a wait of {} s",
+                            wait.as_secs()
+                        )));
                     }
                 },
                 _ => return Err(reply.rejection()),
@@ -121,8 +130,18 @@ impl Client {
         if self.key_was_accepted() {
             return ServerError::QuotaSpent;
         }
-        match self.exchange(Method::GET, self.origin.url(["api", "auth", "get-session"]), None, true).await {
-            Ok(reply) if reply.status == 429 && reply.fault().code == "RATE_LIMITED" => ServerError::QuotaSpent,
+        match self
+            .exchange(
+                Method::GET,
+                self.origin.url(["api", "auth", "get-session"]),
+                None,
+                true,
+            )
+            .await
+        {
+            Ok(reply) if reply.status == 429 && reply.fault().code == "RATE_LIMITED" => {
+                ServerError::QuotaSpent
+            }
             _ => ServerError::BadKey,
         }
     }
@@ -137,24 +156,43 @@ impl Client {
         let _permit = self.permits.acquire().await;
         self.requests.fetch_add(1, Relaxed);
         let request = format!("{method} {}", url.path());
-        let mut builder = self.http.request(method, url).timeout(REQUEST_TIMEOUT).header("accept", "application/json");
+        let mut builder = self
+            .http
+            .request(method, url)
+            .timeout(REQUEST_TIMEOUT)
+            .header("accept", "application/json");
         if with_key {
             builder = builder.header("x-api-key", self.key.header(""));
         }
         if let Some(body) = body {
             builder = builder.json(body);
         }
-        let mut response = builder.send().await.map_err(|error| match http::cause(&error) {
-            cause if error.is_connect() => ServerError::Unreachable { origin: self.origin.to_string(), cause },
-            _ if error.is_timeout() => ServerError::Lost {
-                request: request.clone(),
-                cause: format!("timed out after {} s", REQUEST_TIMEOUT.as_secs()),
-            },
-            cause => ServerError::Lost { request: request.clone(), cause },
-        })?;
-        let (status, headers) = (response.status().as_u16(), std::mem::take(response.headers_mut()));
+        let mut response = builder
+            .send()
+            .await
+            .map_err(|error| match http::cause(&error) {
+                cause if error.is_connect() => ServerError::Unreachable {
+                    origin: self.origin.to_string(),
+                    cause,
+                },
+                _ if error.is_timeout() => ServerError::Lost {
+                    request: request.clone(),
+                    cause: format!("timed out after {} s", REQUEST_TIMEOUT.as_secs()),
+                },
+                cause => ServerError::Lost {
+                    request: request.clone(),
+                    cause,
+                },
+            })?;
+        let (status, headers) = (
+            response.status().as_u16(),
+            std::mem::take(response.headers_mut()),
+        );
         if (300..400).contains(&status) {
-            let location = headers.get("location").and_then(|location| location.to_str().ok()).unwrap_or("nowhere");
+            let location = headers
+                .get("location")
+                .and_then(|location| location.to_str().ok())
+                .unwrap_or("nowhere");
             return Err(ServerError::Redirected {
                 request,
                 status,
@@ -162,7 +200,12 @@ impl Client {
             });
         }
         match http::body(response).await {
-            Ok(body) => Ok(Reply { request, status, headers, body: self.key.scrub(body.into()).into_owned() }),
+            Ok(body) => Ok(Reply {
+                request,
+                status,
+                headers,
+                body: self.key.scrub(body.into()).into_owned(),
+            }),
             Err(cause) => Err(ServerError::Lost { request, cause }),
         }
     }
@@ -174,30 +217,52 @@ impl Reply {
             let cause = if self.body.trim_start().starts_with('<') {
                 "it is a web page, not JSON".into()
             } else {
-                format!("{}, in `{}`", shortened(&error.to_string(), 200), shortened(&self.body, 120))
+                format!(
+                    "{}, in `{}`",
+                    shortened(&error.to_string(), 200),
+                    shortened(&self.body, 120)
+                )
             };
             self.unintelligible(cause)
         })
     }
 
     pub fn unintelligible(&self, cause: String) -> ServerError {
-        ServerError::Unintelligible { request: self.request.clone(), cause }
+        ServerError::Unintelligible {
+            request: self.request.clone(),
+            cause,
+        }
     }
 
     fn fault(&self) -> wire::Fault {
-        self.json().unwrap_or_else(|_| wire::Fault { message: self.body.clone(), ..Default::default() })
+        self.json().unwrap_or_else(|_| wire::Fault {
+            message: self.body.clone(),
+            ..Default::default()
+        })
     }
 
     fn rejection(&self) -> ServerError {
         let fault = self.fault();
-        let issues = fault.data["issues"].as_array().into_iter().flatten().map(|issue| {
-            let path = issue["path"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .map(|segment| segment.as_str().map_or_else(|| segment.to_string(), str::to_owned));
-            format!("{}: {}", path.collect::<Vec<_>>().join("."), issue["message"].as_str().unwrap_or_default())
-        });
+        let issues = fault.data["issues"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|issue| {
+                let path = issue["path"]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .map(|segment| {
+                        segment
+                            .as_str()
+                            .map_or_else(|| segment.to_string(), str::to_owned)
+                    });
+                format!(
+                    "{}: {}",
+                    path.collect::<Vec<_>>().join("."),
+                    issue["message"].as_str().unwrap_or_default()
+                )
+            });
         self.rejection_because(match listed(issues, 5) {
             issues if issues.is_empty() => fault.message.clone(),
             issues => format!("{} ({issues})", fault.message),
@@ -217,13 +282,21 @@ impl Reply {
     fn wait(&self, earlier_waits: u32) -> (Duration, Option<u32>) {
         let data = self.fault().data;
         let until_reset = data["reset"].as_i64().map(|reset| {
-            Duration::from_millis(reset.saturating_sub(Moment::now().epoch_millis()).max(0).unsigned_abs())
+            Duration::from_millis(
+                reset
+                    .saturating_sub(Moment::now().epoch_millis())
+                    .max(0)
+                    .unsigned_abs(),
+            )
         });
-        let asked =
-            until_reset.max(http::retry_after(&self.headers)).unwrap_or(Duration::from_secs(1 << earlier_waits.min(4)));
+        let asked = until_reset
+            .max(http::retry_after(&self.headers))
+            .unwrap_or(Duration::from_secs(1 << earlier_waits.min(4)));
         (
             asked.saturating_add(Duration::from_millis(25)),
-            data["limit"].as_u64().and_then(|limit| limit.try_into().ok()),
+            data["limit"]
+                .as_u64()
+                .and_then(|limit| limit.try_into().ok()),
         )
     }
 }

@@ -43,8 +43,14 @@ pub(crate) fn is_reachable(tool: &str, is_callable: impl Fn(&str) -> bool) -> bo
 }
 
 /// Those of `needed` that a catalog gives no way to call.
-pub(crate) fn unreachable_tools<'a>(needed: impl IntoIterator<Item = &'a str>, listed: &[Tool]) -> Vec<&'a str> {
-    needed.into_iter().filter(|tool| !is_reachable(tool, |name| listed.iter().any(|it| it.name == name))).collect()
+pub(crate) fn unreachable_tools<'a>(
+    needed: impl IntoIterator<Item = &'a str>,
+    listed: &[Tool],
+) -> Vec<&'a str> {
+    needed
+        .into_iter()
+        .filter(|tool| !is_reachable(tool, |name| listed.iter().any(|it| it.name == name)))
+        .collect()
 }
 
 fn call_for(query: &Query) -> (&'static str, Value) {
@@ -52,17 +58,31 @@ fn call_for(query: &Query) -> (&'static str, Value) {
     let (lookup, mut arguments, page) = match query {
         Query::Counts => return ("api_documents_counts", json!({})),
         Query::Stats => return ("get_application_stats", json!({})),
-        Query::List(Collection::Applications, None) => {
-            (Lookup::List(Collection::Applications), json!({ "includeArchived": true }), None)
-        }
+        Query::List(Collection::Applications, None) => (
+            Lookup::List(Collection::Applications),
+            json!({ "includeArchived": true }),
+            None,
+        ),
         Query::List(collection, page) => (Lookup::List(*collection), json!({}), *page),
         Query::Resume(id) => (Lookup::Resume, json!({ "id": id }), None),
-        Query::Versions(Resume, id, page) => (Lookup::ResumeVersions, json!({ "resumeId": id }), Some(*page)),
-        Query::Versions(Letter, id, page) => (Lookup::LetterVersions, json!({ "id": id }), Some(*page)),
-        Query::Version(Resume, id, version) => {
-            (Lookup::ResumeVersion, json!({ "resumeId": id, "versionId": version }), None)
+        Query::Versions(Resume, id, page) => (
+            Lookup::ResumeVersions,
+            json!({ "resumeId": id }),
+            Some(*page),
+        ),
+        Query::Versions(Letter, id, page) => {
+            (Lookup::LetterVersions, json!({ "id": id }), Some(*page))
         }
-        Query::Version(Letter, id, version) => (Lookup::LetterVersion, json!({ "id": id, "versionId": version }), None),
+        Query::Version(Resume, id, version) => (
+            Lookup::ResumeVersion,
+            json!({ "resumeId": id, "versionId": version }),
+            None,
+        ),
+        Query::Version(Letter, id, version) => (
+            Lookup::LetterVersion,
+            json!({ "id": id, "versionId": version }),
+            None,
+        ),
     };
     if let Some(page) = page {
         (arguments["limit"], arguments["offset"]) = (json!(page.limit), json!(page.offset));
@@ -108,10 +128,17 @@ impl<T: Tools> Source for ToolSource<'_, T> {
             }
             false => return Err(ServerError::ToolAbsent(tool.into())),
         };
-        let result = self.tools.call(name, arguments.as_object().cloned().unwrap_or_default()).await?;
+        let result = self
+            .tools
+            .call(name, arguments.as_object().cloned().unwrap_or_default())
+            .await?;
         if result.is_error {
             let not_found = super::calls::says_not_found(&result.text);
-            return Err(ServerError::Tool { tool: tool.into(), not_found, reason: shortened(&result.text, 400) });
+            return Err(ServerError::Tool {
+                tool: tool.into(),
+                not_found,
+                reason: shortened(&result.text, 400),
+            });
         }
         let unintelligible = |cause: String| ServerError::Unintelligible {
             request: format!("the tool {tool}"),
@@ -124,34 +151,59 @@ impl<T: Tools> Source for ToolSource<'_, T> {
             (_, Err(cause)) => return Err(unintelligible(cause.to_string())),
         };
         // The totals check our paging; no answer depends on a model seeing them.
-        let seen =
-            if matches!(query, Query::Counts | Query::Stats) { record.clone() } else { from_text.unwrap_or_default() };
-        self.text_fell_short.set(self.text_fell_short.get() || seen != record);
+        let seen = if matches!(query, Query::Counts | Query::Stats) {
+            record.clone()
+        } else {
+            from_text.unwrap_or_default()
+        };
+        self.text_fell_short
+            .set(self.text_fell_short.get() || seen != record);
         self.texts.borrow_mut().0.insert(query, Box::new(seen));
         Ok(record)
     }
 }
 
 /// A result in the shape of the REST reply: once from its text, once from its structured content.
-fn decode<R: Record>(query: &Query, result: ToolResult) -> (serde_json::Result<R>, Option<serde_json::Result<R>>) {
-    let is_array =
-        matches!(query, Query::Versions(..) | Query::List(Collection::Applications | Collection::Resumes, _));
-    let unwrap = |mut value: Value| if is_array && value.is_object() { value["items"].take() } else { value };
+fn decode<R: Record>(
+    query: &Query,
+    result: ToolResult,
+) -> (serde_json::Result<R>, Option<serde_json::Result<R>>) {
+    let is_array = matches!(
+        query,
+        Query::Versions(..) | Query::List(Collection::Applications | Collection::Resumes, _)
+    );
+    let unwrap = |mut value: Value| {
+        if is_array && value.is_object() {
+            value["items"].take()
+        } else {
+            value
+        }
+    };
     let from_text = match query {
         Query::Resume(_) => serde_json::from_str(&format!(r#"{{"data":{}}}"#, result.text)),
         // 5.2 says so in prose.
-        Query::List(Collection::Resumes, None) if result.text.starts_with("No resumes") => serde_json::from_str("[]"),
-        _ if is_array && result.text.starts_with('{') => {
-            serde_json::from_str(&result.text).map(unwrap).and_then(serde_json::from_value)
+        Query::List(Collection::Resumes, None) if result.text.starts_with("No resumes") => {
+            serde_json::from_str("[]")
         }
+        _ if is_array && result.text.starts_with('{') => serde_json::from_str(&result.text)
+            .map(unwrap)
+            .and_then(serde_json::from_value),
         _ => serde_json::from_str(&result.text),
     };
-    (from_text, result.structured.map(unwrap).map(serde_json::from_value))
+    (
+        from_text,
+        result.structured.map(unwrap).map(serde_json::from_value),
+    )
 }
 
 impl Source for TextOnly {
     async fn fetch<R: Record>(&self, query: Query) -> Result<R, ServerError> {
-        Ok(self.0.get(&query).and_then(|record| record.downcast_ref()).cloned().unwrap_or_default())
+        Ok(self
+            .0
+            .get(&query)
+            .and_then(|record| record.downcast_ref())
+            .cloned()
+            .unwrap_or_default())
     }
 }
 
@@ -167,7 +219,10 @@ impl Client {
     pub(crate) fn mcp_endpoint(&self) -> Endpoint {
         Endpoint::Http {
             url: self.origin.url(["mcp"]),
-            headers: vec![(reqwest::header::HeaderName::from_static("x-api-key"), self.key.clone())],
+            headers: vec![(
+                reqwest::header::HeaderName::from_static("x-api-key"),
+                self.key.clone(),
+            )],
         }
     }
 
@@ -176,7 +231,11 @@ impl Client {
             let _permit = self.permits.acquire().await;
             let connection = Connection::open(&self.mcp_endpoint(), REQUEST_TIMEOUT).await?;
             self.note_key_accepted();
-            Ok(Session { client: self, catalog: connection.tools().await?, connection })
+            Ok(Session {
+                client: self,
+                catalog: connection.tools().await?,
+                connection,
+            })
         };
         match open.await {
             Err(McpError::Unauthorized) => Err(self.explain_401().await),
@@ -188,8 +247,11 @@ impl Client {
 impl Session<'_> {
     /// The tools that rebuilding an account takes and the server does not offer.
     pub fn missing_tools(&self, generation: Generation) -> Vec<&'static str> {
-        let mut needed =
-            vec![Lookup::List(Collection::Applications), Lookup::List(Collection::Resumes), Lookup::Resume];
+        let mut needed = vec![
+            Lookup::List(Collection::Applications),
+            Lookup::List(Collection::Resumes),
+            Lookup::Resume,
+        ];
         let mut totals = Vec::new();
         if generation == Generation::V6 {
             needed.extend([
@@ -201,12 +263,19 @@ impl Session<'_> {
             ]);
             totals.extend([call_for(&Query::Counts).0, call_for(&Query::Stats).0]);
         }
-        unreachable_tools(needed.into_iter().map(tool_for).chain(totals), &self.catalog)
+        unreachable_tools(
+            needed.into_iter().map(tool_for).chain(totals),
+            &self.catalog,
+        )
     }
 }
 
 impl Tools for Session<'_> {
-    async fn call(&self, name: &str, arguments: serde_json::Map<String, Value>) -> Result<ToolResult, McpError> {
+    async fn call(
+        &self,
+        name: &str,
+        arguments: serde_json::Map<String, Value>,
+    ) -> Result<ToolResult, McpError> {
         let _permit = self.client.permits.acquire().await;
         self.connection.call(name, arguments).await
     }
@@ -215,6 +284,10 @@ impl Tools for Session<'_> {
 impl From<McpError> for ServerError {
     fn from(error: McpError) -> Self {
         // The handshake has shown that the key was good.
-        if matches!(error, McpError::Unauthorized) { Self::QuotaSpent } else { Self::Mcp(error) }
+        if matches!(error, McpError::Unauthorized) {
+            Self::QuotaSpent
+        } else {
+            Self::Mcp(error)
+        }
     }
 }

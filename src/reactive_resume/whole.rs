@@ -22,14 +22,17 @@ const MODELLED_IN_DATA: [&str; 6] = [
     "data.basics.location",
     "data.summary.content",
 ];
-const MODELLED_IN_ITEMS: &str =
-    "id company position location description school degree area name proficiency keywords period dates";
+const MODELLED_IN_ITEMS: &str = "id company position location description school degree area name proficiency keywords period dates";
 
 /// Notes each record's unmodelled settings as the reader fetches it.
 struct Noting<'a, T>(&'a T, RefCell<HashMap<String, Extras>>);
 
 impl<T: Tools> Tools for Noting<'_, T> {
-    async fn call(&self, name: &str, arguments: Map<String, Value>) -> Result<ToolResult, McpError> {
+    async fn call(
+        &self,
+        name: &str,
+        arguments: Map<String, Value>,
+    ) -> Result<ToolResult, McpError> {
         let result = self.0.call(name, arguments).await?;
         let records = match (name, &result.structured) {
             ("read_resume", Some(resume)) => std::slice::from_ref(resume),
@@ -48,7 +51,9 @@ impl<T: Tools> Tools for Noting<'_, T> {
             {
                 flatten(key.clone(), value, &mut extras);
             }
-            self.1.borrow_mut().insert(text(record, "id").to_owned(), extras);
+            self.1
+                .borrow_mut()
+                .insert(text(record, "id").to_owned(), extras);
         }
         Ok(result)
     }
@@ -56,12 +61,14 @@ impl<T: Tools> Tools for Noting<'_, T> {
 
 fn flatten(path: String, value: &Value, extras: &mut Extras) {
     let is_modelled_list = ["experience", "education", "skills"].iter().any(|section| {
-        path.strip_prefix("data.sections.").and_then(|rest| rest.strip_suffix(".items")) == Some(section)
+        path.strip_prefix("data.sections.")
+            .and_then(|rest| rest.strip_suffix(".items"))
+            == Some(section)
     });
     match value {
-        Value::Object(entries) => {
-            entries.iter().for_each(|(key, value)| flatten(format!("{path}.{key}"), value, extras))
-        }
+        Value::Object(entries) => entries
+            .iter()
+            .for_each(|(key, value)| flatten(format!("{path}.{key}"), value, extras)),
         Value::Array(items) if is_modelled_list => {
             for item in items {
                 let rest: Map<_, _> = item
@@ -77,19 +84,41 @@ fn flatten(path: String, value: &Value, extras: &mut Extras) {
             }
         }
         _ if value.is_null() || MODELLED_IN_DATA.contains(&path.as_str()) => {}
-        _ => drop(extras.insert(path, value.as_str().map_or_else(|| value.to_string(), str::to_owned))),
+        _ => drop(
+            extras.insert(
+                path,
+                value
+                    .as_str()
+                    .map_or_else(|| value.to_string(), str::to_owned),
+            ),
+        ),
     }
 }
 
 pub(crate) async fn account(tools: &impl Tools, catalog: &[Tool]) -> Result<Account, ServerError> {
     let noting = Noting(tools, RefCell::default());
-    let mut account =
-        Reader::new(&ToolSource::new(&noting, catalog), ReadOptions::quickest(Generation::V6, 1)).account().await?;
+    let mut account = Reader::new(
+        &ToolSource::new(&noting, catalog),
+        ReadOptions::quickest(Generation::V6, 1),
+    )
+    .account()
+    .await?;
     let mut extras = noting.1.into_inner();
     let mut take = |id: &str| extras.remove(id).unwrap_or_default();
-    account.resumes.iter_mut().map(Arc::make_mut).for_each(|it| it.extras = take(&it.id));
-    account.letters.iter_mut().map(Arc::make_mut).for_each(|it| it.extras = take(&it.id));
-    account.applications.iter_mut().for_each(|it| it.extras = take(&it.id));
+    account
+        .resumes
+        .iter_mut()
+        .map(Arc::make_mut)
+        .for_each(|it| it.extras = take(&it.id));
+    account
+        .letters
+        .iter_mut()
+        .map(Arc::make_mut)
+        .for_each(|it| it.extras = take(&it.id));
+    account
+        .applications
+        .iter_mut()
+        .for_each(|it| it.extras = take(&it.id));
     Ok(account)
 }
 

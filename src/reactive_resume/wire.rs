@@ -100,7 +100,11 @@ fn text_of(html: &str) -> String {
     }
     let renderer = html2text::config::with_decorator(html2text::render::TrivialDecorator::new());
     // Wide enough that no word is ever broken.
-    prose(&renderer.string_from_read(html.as_bytes(), 2 * html.len() + 80).unwrap_or_else(|_| html.to_owned()))
+    prose(
+        &renderer
+            .string_from_read(html.as_bytes(), 2 * html.len() + 80)
+            .unwrap_or_else(|_| html.to_owned()),
+    )
 }
 
 fn word<T: serde::de::DeserializeOwned>(text: &str) -> Option<T> {
@@ -109,12 +113,29 @@ fn word<T: serde::de::DeserializeOwned>(text: &str) -> Option<T> {
 
 impl Item {
     fn period(&self) -> (String, String) {
-        let present =
-            |end: &str| if end.eq_ignore_ascii_case("present") { "present".to_owned() } else { end.to_owned() };
+        let present = |end: &str| {
+            if end.eq_ignore_ascii_case("present") {
+                "present".to_owned()
+            } else {
+                end.to_owned()
+            }
+        };
         match (&self.dates, self.period.split_once(PERIOD_DASH)) {
-            (Some(Dates { raw: None, start, end, present }), _) => (
+            (
+                Some(Dates {
+                    raw: None,
+                    start,
+                    end,
+                    present,
+                }),
+                _,
+            ) => (
                 start.clone().unwrap_or_default(),
-                if *present { "present".into() } else { end.clone().unwrap_or_default() },
+                if *present {
+                    "present".into()
+                } else {
+                    end.clone().unwrap_or_default()
+                },
             ),
             (_, Some((start, end))) => (start.to_owned(), present(end)),
             _ if present(&self.period) == "present" => (String::new(), "present".into()),
@@ -127,7 +148,11 @@ impl ResumeData {
     /// Content that no fixture writes, and that a model would read all the same.
     pub fn extras(&self) -> account::Extras {
         let it = &self.sections;
-        let modelled = || [&it.experience, &it.education, &it.skills].into_iter().flat_map(|section| &section.items);
+        let modelled = || {
+            [&it.experience, &it.education, &it.skills]
+                .into_iter()
+                .flat_map(|section| &section.items)
+        };
         let others = [
             &it.profiles,
             &it.projects,
@@ -140,9 +165,18 @@ impl ResumeData {
             &it.references,
         ];
         let counts = [
-            ("hidden items", modelled().filter(|item| item.hidden).count()),
-            ("roles within jobs", modelled().map(|item| item.roles.len()).sum()),
-            ("items in other sections", others.iter().map(|section| section.items.len()).sum()),
+            (
+                "hidden items",
+                modelled().filter(|item| item.hidden).count(),
+            ),
+            (
+                "roles within jobs",
+                modelled().map(|item| item.roles.len()).sum(),
+            ),
+            (
+                "items in other sections",
+                others.iter().map(|section| section.items.len()).sum(),
+            ),
             ("custom sections", self.custom_sections.len()),
         ];
         counts
@@ -154,7 +188,14 @@ impl ResumeData {
 }
 
 impl From<ResumeData> for ResumeContent {
-    fn from(ResumeData { basics, summary, sections, .. }: ResumeData) -> Self {
+    fn from(
+        ResumeData {
+            basics,
+            summary,
+            sections,
+            ..
+        }: ResumeData,
+    ) -> Self {
         let job = |item: Item| {
             let (start, end) = item.period();
             account::Job {
@@ -168,10 +209,19 @@ impl From<ResumeData> for ResumeContent {
         };
         let study = |item: Item| {
             let (start, end) = item.period();
-            account::Study { school: item.school, degree: item.degree, area: item.area, start, end }
+            account::Study {
+                school: item.school,
+                degree: item.degree,
+                area: item.area,
+                start,
+                end,
+            }
         };
-        let skill =
-            |item: Item| account::Skill { name: item.name, proficiency: item.proficiency, keywords: item.keywords };
+        let skill = |item: Item| account::Skill {
+            name: item.name,
+            proficiency: item.proficiency,
+            keywords: item.keywords,
+        };
         Self {
             full_name: basics.name,
             headline: basics.headline,
@@ -192,7 +242,10 @@ impl From<&Letter> for LetterContent {
             text: text_of(&letter.content),
             recipient: letter.recipient_name.clone(),
             company: letter.recipient_company.clone(),
-            letter_date: letter.letter_date.as_ref().and_then(|date| date.parse::<Day>().ok()),
+            letter_date: letter
+                .letter_date
+                .as_ref()
+                .and_then(|date| date.parse::<Day>().ok()),
         }
     }
 }
@@ -226,23 +279,37 @@ impl From<Application> for account::Application {
                 contacts: record.contacts.into_iter().map(contact).collect(),
             },
             stage: word(&record.status).unwrap_or(Stage::Closed),
-            closed_reason: record.closed_reason.and_then(|reason| word::<ClosedReason>(&reason)),
+            closed_reason: record
+                .closed_reason
+                .and_then(|reason| word::<ClosedReason>(&reason)),
             ..Self::default()
         };
         if word::<Stage>(&record.status).is_none() {
             application.extras.insert("status".into(), record.status);
         }
-        application
-            .extras
-            .extend(record.notes.filter(|notes| !notes.is_empty()).map(|notes| ("notes field".into(), notes)));
+        application.extras.extend(
+            record
+                .notes
+                .filter(|notes| !notes.is_empty())
+                .map(|notes| ("notes field".into(), notes)),
+        );
         if record.archived {
             application.extras.insert("archived".into(), "true".into());
         }
         for entry in record.activity {
             let date = entry.at.day();
-            match (entry.r#type.as_str(), word(&entry.stage), word::<InterviewKind>(&entry.kind)) {
-                ("stage", Some(stage), _) => application.stages.push(account::StageEntry { stage, date }),
-                ("note", ..) => application.notes.push(account::Note { date, text: entry.text }),
+            match (
+                entry.r#type.as_str(),
+                word(&entry.stage),
+                word::<InterviewKind>(&entry.kind),
+            ) {
+                ("stage", Some(stage), _) => {
+                    application.stages.push(account::StageEntry { stage, date })
+                }
+                ("note", ..) => application.notes.push(account::Note {
+                    date,
+                    text: entry.text,
+                }),
                 ("interview", _, Some(kind)) => application.interviews.push(account::Interview {
                     at: entry.at,
                     kind,
@@ -250,12 +317,10 @@ impl From<Application> for account::Application {
                     location: entry.location,
                     notes: entry.notes,
                 }),
-                (other, ..) => {
-                    drop(application.extras.insert(
-                        format!("activity[{}]", entry.at.utc()),
-                        format!("{other} {}{}", entry.stage, entry.kind),
-                    ))
-                }
+                (other, ..) => drop(application.extras.insert(
+                    format!("activity[{}]", entry.at.utc()),
+                    format!("{other} {}{}", entry.stage, entry.kind),
+                )),
             }
         }
         application

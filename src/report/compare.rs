@@ -55,7 +55,11 @@ impl Comparison {
             )
         };
         let mut earlier = HashMap::<_, Vec<_>>::new();
-        before.rows.iter().rev().for_each(|row| earlier.entry(key(row)).or_default().push(row));
+        before
+            .rows
+            .iter()
+            .rev()
+            .for_each(|row| earlier.entry(key(row)).or_default().push(row));
         let pairs = after.rows.iter().filter_map(|new| {
             let old = earlier.get_mut(&key(new))?.pop()?;
             Some(([old, new], [old.rate()?, new.rate()?]))
@@ -63,7 +67,10 @@ impl Comparison {
         let pairs: Vec<_> = pairs.collect();
         let tokens = |row: &Row| {
             statistics::mean(
-                row.attempts.iter().filter(|it| it.status.is_sample()).map(|it| it.attempt.usage().total() as f64),
+                row.attempts
+                    .iter()
+                    .filter(|it| it.status.is_sample())
+                    .map(|it| it.attempt.usage().total() as f64),
             )
             .unwrap_or_default()
         };
@@ -74,7 +81,9 @@ impl Comparison {
             ])
         };
         let changes = |worse: usize| {
-            let changed = pairs.iter().filter(|(_, rates)| rates[worse] < rates[1 - worse]);
+            let changed = pairs
+                .iter()
+                .filter(|(_, rates)| rates[worse] < rates[1 - worse]);
             let why = |row: &Row| {
                 row.telling()
                     .map(|it| {
@@ -88,7 +97,11 @@ impl Comparison {
                     .unwrap_or_default()
             };
             changed
-                .map(|(rows, rates)| Change { id: rows[1].task.id.clone(), rates: *rates, why: why(rows[worse]) })
+                .map(|(rows, rates)| Change {
+                    id: rows[1].task.id.clone(),
+                    rates: *rates,
+                    why: why(rows[worse]),
+                })
                 .collect::<Vec<_>>()
         };
         let (fixed, broke) = (changes(0), changes(1));

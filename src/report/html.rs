@@ -38,7 +38,11 @@ pub(crate) fn task_line(row: &Row) -> Value {
 impl Row<'_> {
     /// The tools that any of its attempts called.
     fn tools(&self) -> BTreeSet<&str> {
-        self.attempts.iter().flat_map(|it| it.attempt.calls()).map(|call| &*call.tool).collect()
+        self.attempts
+            .iter()
+            .flat_map(|it| it.attempt.calls())
+            .map(|call| &*call.tool)
+            .collect()
     }
 }
 
@@ -47,20 +51,27 @@ pub(super) fn standalone(report: &Report) -> String {
     let (mut positions, mut results) = (HashMap::new(), Vec::new());
     let mut position_of = |text: &Arc<str>| {
         json!(
-            positions.entry(Arc::as_ptr(text).cast::<u8>()).or_insert_with(|| (
-                results.len(),
-                results.push(text.clone())
-            )
-                .0)
+            positions
+                .entry(Arc::as_ptr(text).cast::<u8>())
+                .or_insert_with(|| (results.len(), results.push(text.clone())).0)
         )
     };
-    let details: Vec<_> =
-        report.rows.iter().map(|row| transcript::task_json(row, true, &mut position_of).to_string()).collect();
+    let details: Vec<_> = report
+        .rows
+        .iter()
+        .map(|row| transcript::task_json(row, true, &mut position_of).to_string())
+        .collect();
     let excerpt = (RESULTS_BUDGET / results.len().max(1)).clamp(SHORTEST_EXCERPT, LONGEST_EXCERPT);
-    let results: Vec<_> = results.iter().map(|text| json!(shortened(text, excerpt)).to_string()).collect();
+    let results: Vec<_> = results
+        .iter()
+        .map(|text| json!(shortened(text, excerpt)).to_string())
+        .collect();
     // JSON can spell `<` another way, and without it no text can end the element.
     let block = |id: &str, lines: String| {
-        format!("<script type=\"application/x-ndjson\" id=\"{id}\">{}</script>\n", lines.replace('<', "\\u003c"))
+        format!(
+            "<script type=\"application/x-ndjson\" id=\"{id}\">{}</script>\n",
+            lines.replace('<', "\\u003c")
+        )
     };
     page(
         &[

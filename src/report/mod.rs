@@ -43,7 +43,10 @@ pub(crate) struct Judged<'a> {
 
 /// A way to render a report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-#[allow(missing_docs, reason = "the names say it, and comments would clutter --help")]
+#[allow(
+    missing_docs,
+    reason = "the names say it, and comments would clutter --help"
+)]
 pub enum Format {
     Text,
     #[value(alias = "md")]
@@ -60,18 +63,33 @@ impl<'a> Report<'a> {
         let mut rows: Vec<_> = run
             .tasks
             .iter()
-            .map(|task| Row { task, attempts: Vec::with_capacity(run.settings.trials.min(8) as usize) })
+            .map(|task| Row {
+                task,
+                attempts: Vec::with_capacity(run.settings.trials.min(8) as usize),
+            })
             .collect();
         let replays = verdict::replays(run);
         for (position, attempt) in run.attempts.iter().enumerate() {
             let (status, reasons) = match replays.contains(&position) {
-                true => (Status::Replayed, vec!["a gateway replayed an earlier trial's reply".into()]),
+                true => (
+                    Status::Replayed,
+                    vec!["a gateway replayed an earlier trial's reply".into()],
+                ),
                 false => verdict::verdict(&run.tasks[attempt.task], attempt),
             };
-            rows[attempt.task].attempts.push(Judged { attempt, status, reasons });
+            rows[attempt.task].attempts.push(Judged {
+                attempt,
+                status,
+                reasons,
+            });
         }
         let summary = Summary::of(rows.iter(), run.settings.trials);
-        Self { name, run, rows, summary }
+        Self {
+            name,
+            run,
+            rows,
+            summary,
+        }
     }
 
     /// The whole report in one format.
@@ -91,7 +109,10 @@ impl<'a> Report<'a> {
     }
 
     pub(crate) fn to_json(&self, with_transcripts: bool) -> Value {
-        let tasks = self.rows.iter().map(|row| transcript::task_json(row, with_transcripts, &mut |text| json!(text)));
+        let tasks = self
+            .rows
+            .iter()
+            .map(|row| transcript::task_json(row, with_transcripts, &mut |text| json!(text)));
         json!({ "run": self.name, "settings": self.run.settings, "summary": self.summary, "tasks": tasks.collect::<Vec<_>>() })
     }
 
@@ -109,17 +130,27 @@ impl<'a> Report<'a> {
 
     /// `question` or `scenario`.
     pub(crate) fn noun(&self) -> &'static str {
-        if self.run.settings.command == "scenarios" { "scenario" } else { "question" }
+        if self.run.settings.command == "scenarios" {
+            "scenario"
+        } else {
+            "question"
+        }
     }
 }
 
 impl<'a> Row<'a> {
     pub fn passed(&self) -> usize {
-        self.attempts.iter().filter(|it| it.status == Status::Passed).count()
+        self.attempts
+            .iter()
+            .filter(|it| it.status == Status::Passed)
+            .count()
     }
 
     pub fn samples(&self) -> usize {
-        self.attempts.iter().filter(|it| it.status.is_sample()).count()
+        self.attempts
+            .iter()
+            .filter(|it| it.status.is_sample())
+            .count()
     }
 
     pub fn rate(&self) -> Option<f64> {

@@ -15,7 +15,13 @@ fn mark(status: Status) -> &'static str {
 
 fn task_rows<'a>(report: &'a Report) -> impl Iterator<Item = [String; 5]> + 'a {
     let (several, questions) = (report.run.settings.trials > 1, report.noun() == "question");
-    let keep = |wanted: bool, text: &str| if wanted { text.to_owned() } else { String::new() };
+    let keep = |wanted: bool, text: &str| {
+        if wanted {
+            text.to_owned()
+        } else {
+            String::new()
+        }
+    };
     let header = [
         format!("  {}", if questions { "Question" } else { "Scenario" }),
         keep(several, "Passed"),
@@ -40,9 +46,15 @@ fn task_rows<'a>(report: &'a Report) -> impl Iterator<Item = [String; 5]> + 'a {
 }
 
 fn topic_rows(report: &Report) -> Vec<[String; 2]> {
-    let rows =
-        report.summary.topics.iter().map(|(topic, it)| [topic.clone(), format!("{} of {}", it.passed, it.samples)]);
-    [["Topic", "Passed"].map(String::from)].into_iter().chain(rows).collect()
+    let rows = report
+        .summary
+        .topics
+        .iter()
+        .map(|(topic, it)| [topic.clone(), format!("{} of {}", it.passed, it.samples)]);
+    [["Topic", "Passed"].map(String::from)]
+        .into_iter()
+        .chain(rows)
+        .collect()
 }
 
 fn tool_rows(report: &Report) -> Vec<[String; 8]> {
@@ -58,10 +70,20 @@ fn tool_rows(report: &Report) -> Vec<[String; 8]> {
             it.largest_bytes.to_string(),
         ]
     });
-    [["Tool", "Calls", "Errors", "Blocked", "Median ms", "95% ms", "Median bytes", "Largest"].map(String::from)]
-        .into_iter()
-        .chain(rows)
-        .collect()
+    [[
+        "Tool",
+        "Calls",
+        "Errors",
+        "Blocked",
+        "Median ms",
+        "95% ms",
+        "Median bytes",
+        "Largest",
+    ]
+    .map(String::from)]
+    .into_iter()
+    .chain(rows)
+    .collect()
 }
 
 /// The model's remarks on the tools, commonest first.
@@ -80,18 +102,38 @@ fn feedback<'a>(report: &Report<'a>) -> Vec<(&'a str, usize)> {
 
 /// `in_full` adds what explains each failure, and the model's feedback. A scenario's failure is always explained.
 pub(super) fn text(report: &Report, in_full: bool) -> String {
-    let mut text = format!("{}: {}\n\n{}\n", report.name, report.subject(), table(task_rows(report)));
+    let mut text = format!(
+        "{}: {}\n\n{}\n",
+        report.name,
+        report.subject(),
+        table(task_rows(report))
+    );
     let explained = |row: &&Row| {
         (in_full || report.noun() == "scenario")
-            && row.telling().is_some_and(|it| it.status == Status::Failed || (in_full && it.attempt.evidence.is_some()))
+            && row.telling().is_some_and(|it| {
+                it.status == Status::Failed || (in_full && it.attempt.evidence.is_some())
+            })
     };
-    for (row, judged) in report.rows.iter().filter(explained).filter_map(|row| Some((row, row.telling()?))) {
-        text += &format!("{} {}: {}\n", mark(judged.status), row.task.id, row.task.prompt.replace('\n', " "));
+    for (row, judged) in report
+        .rows
+        .iter()
+        .filter(explained)
+        .filter_map(|row| Some((row, row.telling()?)))
+    {
+        text += &format!(
+            "{} {}: {}\n",
+            mark(judged.status),
+            row.task.id,
+            row.task.prompt.replace('\n', " ")
+        );
         for (label, lines) in transcript::explanation(row, judged) {
             // No line of a model's may pass for one of ours.
             text += &format!(
                 "  {label}\n{}",
-                lines.iter().map(|line| format!("    · {}\n", line.replace('\n', " "))).collect::<String>()
+                lines
+                    .iter()
+                    .map(|line| format!("    · {}\n", line.replace('\n', " ")))
+                    .collect::<String>()
             );
         }
         text += "\n";
@@ -105,7 +147,10 @@ pub(super) fn text(report: &Report, in_full: bool) -> String {
         text += &format!(
             "The model's feedback, commonest first:\n{}\n",
             table(
-                feedback(report).into_iter().take(10).map(|(remark, count)| [format!("{count}×"), remark.to_owned()])
+                feedback(report)
+                    .into_iter()
+                    .take(10)
+                    .map(|(remark, count)| [format!("{count}×"), remark.to_owned()])
             )
         );
     }
@@ -120,7 +165,9 @@ fn escaped(text: &str) -> String {
             '<' => escaped.push_str("&lt;"),
             '>' => escaped.push_str("&gt;"),
             '&' => escaped.push_str("&amp;"),
-            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '#' | '!' => escaped.extend(['\\', character]),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '#' | '!' => {
+                escaped.extend(['\\', character])
+            }
             _ if character.is_control() => escaped.push(' '),
             _ => escaped.push(character),
         }
@@ -130,19 +177,33 @@ fn escaped(text: &str) -> String {
 
 fn markdown_table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
     let rows: Vec<_> = rows.into_iter().collect();
-    let columns: Vec<_> = (0..N).filter(|column| !rows[0][*column].is_empty()).collect();
+    let columns: Vec<_> = (0..N)
+        .filter(|column| !rows[0][*column].is_empty())
+        .collect();
     let line = |row: &[String; N]| {
         format!(
             "| {} |\n",
-            columns.iter().map(|column| escaped(&shortened(row[*column].trim(), 500))).collect::<Vec<_>>().join(" | ")
+            columns
+                .iter()
+                .map(|column| escaped(&shortened(row[*column].trim(), 500)))
+                .collect::<Vec<_>>()
+                .join(" | ")
         )
     };
-    format!("{}|{}\n{}\n", line(&rows[0]), "---|".repeat(columns.len()), rows[1..].iter().map(line).collect::<String>())
+    format!(
+        "{}|{}\n{}\n",
+        line(&rows[0]),
+        "---|".repeat(columns.len()),
+        rows[1..].iter().map(line).collect::<String>()
+    )
 }
 
 pub(super) fn markdown(report: &Report) -> String {
     let bullets = |lines: &[String], indent: &str| {
-        lines.iter().map(|line| format!("{indent}- {}\n", escaped(line))).collect::<String>()
+        lines
+            .iter()
+            .map(|line| format!("{indent}- {}\n", escaped(line)))
+            .collect::<String>()
     };
     let mut text = format!(
         "# {}\n\n{}\n\n{}\n{}",
@@ -154,7 +215,10 @@ pub(super) fn markdown(report: &Report) -> String {
     if !report.summary.topics.is_empty() {
         text += &format!("## Topics\n\n{}", markdown_table(topic_rows(report)));
     }
-    text += &format!("## Tools\n\n{}## Attempts\n", markdown_table(tool_rows(report)));
+    text += &format!(
+        "## Tools\n\n{}## Attempts\n",
+        markdown_table(tool_rows(report))
+    );
     for row in &report.rows {
         for judged in &row.attempts {
             text += &format!(

@@ -6,12 +6,15 @@ pub(super) fn interval(score: f64, questions: usize) -> [f64; 2] {
     const Z: f64 = 1.959_964;
     let n = questions as f64;
     let margin = Z * (score * (1.0 - score) / n + Z * Z / (4.0 * n * n)).sqrt();
-    [-margin, margin].map(|margin| ((score + Z * Z / (2.0 * n) + margin) / (1.0 + Z * Z / n)).clamp(0.0, 1.0))
+    [-margin, margin]
+        .map(|margin| ((score + Z * Z / (2.0 * n) + margin) / (1.0 + Z * Z / n)).clamp(0.0, 1.0))
 }
 
 /// The chance that `k` of the samples, drawn without putting back, all passed.
 pub(super) fn all_pass(passed: usize, samples: usize, k: usize) -> f64 {
-    (0..k).map(|drawn| passed.saturating_sub(drawn) as f64 / (samples - drawn) as f64).product()
+    (0..k)
+        .map(|drawn| passed.saturating_sub(drawn) as f64 / (samples - drawn) as f64)
+        .product()
 }
 
 /// The two-sided sign test: how often fair coins would split at least this unevenly.
@@ -33,7 +36,10 @@ pub(super) fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
 
 /// The value below which `share` of the sorted values lie.
 pub(super) fn quantile(sorted: &[u32], share: f64) -> u32 {
-    sorted.get(((sorted.len() as f64 * share).ceil() as usize).saturating_sub(1)).copied().unwrap_or_default()
+    sorted
+        .get(((sorted.len() as f64 * share).ceil() as usize).saturating_sub(1))
+        .copied()
+        .unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -58,6 +64,9 @@ mod tests {
                 && close(sign_test(0, 0), 1.0)
                 && close(sign_test(2_000, 2_000), 1.0)
         );
-        assert_eq!([0.5, 0.95].map(|share| quantile(&[1, 2, 3, 4], share)), [2, 4]);
+        assert_eq!(
+            [0.5, 0.95].map(|share| quantile(&[1, 2, 3, 4], share)),
+            [2, 4]
+        );
     }
 }

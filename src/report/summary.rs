@@ -71,7 +71,10 @@ pub struct ToolUse {
 
 impl Summary {
     pub(crate) fn of<'a>(rows: impl Iterator<Item = &'a Row<'a>> + Clone, trials: u32) -> Self {
-        let (mut summary, mut measures) = (Self::default(), BTreeMap::<&str, (ToolUse, Vec<u32>, Vec<u32>)>::new());
+        let (mut summary, mut measures) = (
+            Self::default(),
+            BTreeMap::<&str, (ToolUse, Vec<u32>, Vec<u32>)>::new(),
+        );
         for row in rows.clone() {
             let count = |status| row.attempts.iter().filter(|it| it.status == status).count();
             summary.tasks += 1;
@@ -82,7 +85,8 @@ impl Summary {
             summary.unfinished += count(Status::Unfinished) + trials as usize - row.attempts.len();
             if let Some(topic) = &row.task.topic {
                 let topic = summary.topics.entry(topic.clone()).or_default();
-                (topic.passed, topic.samples) = (topic.passed + row.passed(), topic.samples + row.samples());
+                (topic.passed, topic.samples) =
+                    (topic.passed + row.passed(), topic.samples + row.samples());
             }
             for judged in &row.attempts {
                 let attempt = judged.attempt;
@@ -93,10 +97,16 @@ impl Summary {
                     summary.seconds += attempt.millis as f64 / 1e3;
                     *summary.turn_counts.entry(attempt.turns.len()).or_default() += 1;
                 }
-                for (tool, result) in attempt.calls().filter_map(|call| Some((&call.tool, call.result.as_ref()?))) {
+                for (tool, result) in attempt
+                    .calls()
+                    .filter_map(|call| Some((&call.tool, call.result.as_ref()?)))
+                {
                     let (usage, times, sizes) = measures.entry(tool).or_default();
                     usage.calls += 1;
-                    usage.errors += usize::from(matches!(result.status, CallStatus::Error | CallStatus::Invalid));
+                    usage.errors += usize::from(matches!(
+                        result.status,
+                        CallStatus::Error | CallStatus::Invalid
+                    ));
                     usage.blocked += usize::from(result.status == CallStatus::Blocked);
                     if matches!(result.status, CallStatus::Ok | CallStatus::Error) {
                         times.push(result.micros);
@@ -108,7 +118,8 @@ impl Summary {
         for (tool, (usage, mut times, mut sizes)) in measures {
             times.sort_unstable();
             sizes.sort_unstable();
-            let [median_ms, p95_ms] = [0.5, 0.95].map(|share| f64::from(statistics::quantile(&times, share)) / 1e3);
+            let [median_ms, p95_ms] =
+                [0.5, 0.95].map(|share| f64::from(statistics::quantile(&times, share)) / 1e3);
             summary.tools.insert(
                 tool.to_owned(),
                 ToolUse {
@@ -129,8 +140,9 @@ impl Summary {
         };
         summary.pass_k = (1..=trials as usize).map_while(pass).collect();
         summary.score = summary.pass_k.first().copied();
-        summary.interval =
-            summary.score.map(|score| statistics::interval(score, rows.filter(|row| row.samples() > 0).count()));
+        summary.interval = summary
+            .score
+            .map(|score| statistics::interval(score, rows.filter(|row| row.samples() > 0).count()));
         summary
     }
 
@@ -149,8 +161,11 @@ impl Summary {
             None => "No score: no attempt finished".into(),
         }];
         if self.pass_k.len() > 1 {
-            let shown =
-                self.pass_k.iter().enumerate().filter(|(index, _)| *index < 5 || index + 1 == self.pass_k.len());
+            let shown = self
+                .pass_k
+                .iter()
+                .enumerate()
+                .filter(|(index, _)| *index < 5 || index + 1 == self.pass_k.len());
             lines.push(
                 shown
                     .map(|(index, chance)| format!("pass^{} {}", index + 1, percent(*chance)))
@@ -160,16 +175,28 @@ impl Summary {
         }
         let apart = [
             (self.unfinished, "unfinished and left out"),
-            (self.replayed, "replayed from a gateway's cache and left out"),
+            (
+                self.replayed,
+                "replayed from a gateway's cache and left out",
+            ),
             (self.not_judged, "not judged, and so not passed"),
         ];
         lines.extend(
             apart
                 .into_iter()
                 .filter(|(count, _)| *count > 0)
-                .map(|(count, what)| format!("{} {what}", crate::diagnostic::counted(count, "attempt"))),
+                .map(|(count, what)| {
+                    format!("{} {what}", crate::diagnostic::counted(count, "attempt"))
+                }),
         );
-        let (Usage { input, cached, output }, attempts) = (self.usage, self.samples.max(1) as f64);
+        let (
+            Usage {
+                input,
+                cached,
+                output,
+            },
+            attempts,
+        ) = (self.usage, self.samples.max(1) as f64);
         lines.push(format!(
             "Tokens: {input} in ({cached} cached), {output} out. An attempt takes {:.1} turns and {:.2} s on average",
             self.turns as f64 / attempts,

@@ -11,9 +11,16 @@ use crate::{
 };
 
 /// `result_text` decides how a tool result appears, since results can be far larger than all else.
-pub(crate) fn task_json(row: &Row, with_transcripts: bool, result_text: &mut dyn FnMut(&Arc<str>) -> Value) -> Value {
-    let attempts: Vec<_> =
-        row.attempts.iter().map(|judged| attempt_json(judged, with_transcripts, result_text)).collect();
+pub(crate) fn task_json(
+    row: &Row,
+    with_transcripts: bool,
+    result_text: &mut dyn FnMut(&Arc<str>) -> Value,
+) -> Value {
+    let attempts: Vec<_> = row
+        .attempts
+        .iter()
+        .map(|judged| attempt_json(judged, with_transcripts, result_text))
+        .collect();
     let task = row.task;
     json!({
         "id": task.id, "topic": task.topic, "prompt": task.prompt, "expected": task.expected,
@@ -54,15 +61,32 @@ pub(crate) fn attempt_json(
 
 /// What a scenario's attempt changed, a line each.
 pub(super) fn changes(judged: &Judged) -> Vec<String> {
-    judged.attempt.evidence.iter().flat_map(|evidence| &evidence.changes).map(|change| change.as_change()).collect()
+    judged
+        .attempt
+        .evidence
+        .iter()
+        .flat_map(|evidence| &evidence.changes)
+        .map(|change| change.as_change())
+        .collect()
 }
 
 /// The judge's scores, a line each.
 pub(super) fn scores(judged: &Judged) -> Vec<String> {
-    match judged.attempt.grade.as_ref().and_then(|grade| grade.judgement.as_ref()) {
-        Some(Judgement::Scored(judge, scores)) => {
-            scores.iter().map(|it| format!("{} {} of 5 ({judge}): {}", it.criterion, it.score, it.reason)).collect()
-        }
+    match judged
+        .attempt
+        .grade
+        .as_ref()
+        .and_then(|grade| grade.judgement.as_ref())
+    {
+        Some(Judgement::Scored(judge, scores)) => scores
+            .iter()
+            .map(|it| {
+                format!(
+                    "{} {} of 5 ({judge}): {}",
+                    it.criterion, it.score, it.reason
+                )
+            })
+            .collect(),
         _ => Vec::new(),
     }
 }
@@ -73,9 +97,16 @@ pub(super) fn calls(judged: &Judged) -> Vec<String> {
         let outcome = match &call.result {
             None => "not run".into(),
             Some(result) if result.status == CallStatus::Ok => format!("{} bytes", result.bytes),
-            Some(result) => format!("failed: {}", shortened(result.text.lines().next().unwrap_or_default(), 160)),
+            Some(result) => format!(
+                "failed: {}",
+                shortened(result.text.lines().next().unwrap_or_default(), 160)
+            ),
         };
-        format!("{} {} → {outcome}", call.tool, shortened(&call.arguments, 240))
+        format!(
+            "{} {} → {outcome}",
+            call.tool,
+            shortened(&call.arguments, 240)
+        )
     };
     judged.attempt.calls().map(line).collect()
 }
@@ -84,16 +115,32 @@ pub(super) fn calls(judged: &Judged) -> Vec<String> {
 pub(super) fn explanation(row: &Row, judged: &Judged) -> Vec<(&'static str, Vec<String>)> {
     let attempt = judged.attempt;
     let one = |text: Option<&str>| {
-        text.filter(|text| !text.is_empty()).map(|text| shortened(text, 2_000)).into_iter().collect()
+        text.filter(|text| !text.is_empty())
+            .map(|text| shortened(text, 2_000))
+            .into_iter()
+            .collect()
     };
     let groups = [
         ("Why", judged.reasons.clone()),
-        ("Derivation", row.task.derivation.iter().map(|hop| format!("{} → {}", hop.step, hop.result)).collect()),
+        (
+            "Derivation",
+            row.task
+                .derivation
+                .iter()
+                .map(|hop| format!("{} → {}", hop.step, hop.result))
+                .collect(),
+        ),
         ("Calls", calls(judged)),
         ("Changes", changes(judged)),
-        ("Reply", one(attempt.tagged("summary").or(Some(attempt.reply())))),
+        (
+            "Reply",
+            one(attempt.tagged("summary").or(Some(attempt.reply()))),
+        ),
         ("Judge", scores(judged)),
         ("Feedback", one(attempt.tagged("feedback"))),
     ];
-    groups.into_iter().filter(|(_, lines)| !lines.is_empty()).collect()
+    groups
+        .into_iter()
+        .filter(|(_, lines)| !lines.is_empty())
+        .collect()
 }

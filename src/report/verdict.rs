@@ -42,12 +42,21 @@ pub(super) fn verdict(task: &Task, attempt: &Attempt) -> (Status, Vec<String>) {
         (Ending::TurnLimit, ..) => failed("hit the turn limit"),
         (Ending::TimeLimit, ..) => failed("hit the time limit"),
         (Ending::ContextOverflow, ..) => failed("overflowed its context"),
-        (Ending::CutOff, ..) => failed("its reply was cut off, by the token limit or a content filter"),
+        (Ending::CutOff, ..) => {
+            failed("its reply was cut off, by the token limit or a content filter")
+        }
         (Ending::Replied, Some(grade), _) => graded(grade),
-        (Ending::Replied, None, None) => (Status::Unfinished, vec!["it has not been graded".into()]),
+        (Ending::Replied, None, None) => {
+            (Status::Unfinished, vec!["it has not been graded".into()])
+        }
         (Ending::Replied, None, Some(expected)) => match attempt.tagged("response") {
             Some(given) if given == expected => (Status::Passed, Vec::new()),
-            Some(given) => (Status::Failed, diagnose(task, attempt, expected, given).into_iter().collect()),
+            Some(given) => (
+                Status::Failed,
+                diagnose(task, attempt, expected, given)
+                    .into_iter()
+                    .collect(),
+            ),
             None => failed("gave no <response>"),
         },
     }
@@ -56,27 +65,52 @@ pub(super) fn verdict(task: &Task, attempt: &Attempt) -> (Status, Vec<String>) {
 /// No verdict of a judge overrules a broken rule.
 fn graded(grade: &Grade) -> (Status, Vec<String>) {
     if !grade.violations.is_empty() {
-        return (Status::Failed, grade.violations.iter().map(|it| format!("{}: {}", it.rule, it.detail)).collect());
+        return (
+            Status::Failed,
+            grade
+                .violations
+                .iter()
+                .map(|it| format!("{}: {}", it.rule, it.detail))
+                .collect(),
+        );
     }
     match &grade.judgement {
         None => (Status::Passed, Vec::new()),
-        Some(Judgement::NotJudged(criteria)) => {
-            (Status::NotJudged, vec![format!("not judged: {}; name a --judge-model", criteria.join(", "))])
-        }
-        Some(Judgement::Error(cause)) => (Status::Unfinished, vec![format!("the judge failed: {cause}")]),
+        Some(Judgement::NotJudged(criteria)) => (
+            Status::NotJudged,
+            vec![format!(
+                "not judged: {}; name a --judge-model",
+                criteria.join(", ")
+            )],
+        ),
+        Some(Judgement::Error(cause)) => (
+            Status::Unfinished,
+            vec![format!("the judge failed: {cause}")],
+        ),
         Some(Judgement::Scored(_, scores)) => {
             let low: Vec<_> = scores
                 .iter()
                 .filter(|it| it.score < PASS_MARK)
                 .map(|it| format!("{} {} of 5: {}", it.criterion, it.score, it.reason))
                 .collect();
-            (if low.is_empty() { Status::Passed } else { Status::Failed }, low)
+            (
+                if low.is_empty() {
+                    Status::Passed
+                } else {
+                    Status::Failed
+                },
+                low,
+            )
         }
     }
 }
 
 fn diagnose(task: &Task, attempt: &Attempt, expected: &str, given: &str) -> Option<String> {
-    let shortcut = task.mistakes.iter().find(|(answer, _)| answer == given).map(|(_, mistake)| mistake.clone());
+    let shortcut = task
+        .mistakes
+        .iter()
+        .find(|(answer, _)| answer == given)
+        .map(|(_, mistake)| mistake.clone());
     let unread: Vec<_> = task
         .history_tools
         .iter()
@@ -87,7 +121,8 @@ fn diagnose(task: &Task, attempt: &Attempt, expected: &str, given: &str) -> Opti
         Some(kind) => Some(format!("near miss: {kind}")),
         None if attempt.calls().next().is_none() => Some("called no tool".into()),
         None => shortcut
-            .or((!unread.is_empty()).then(|| format!("read no history: never called {}", unread.join(" or "))))
+            .or((!unread.is_empty())
+                .then(|| format!("read no history: never called {}", unread.join(" or "))))
             .or((given == "NOT_FOUND").then(|| "gave up".into())),
     }
 }
@@ -98,14 +133,33 @@ fn near_miss(expected: &str, given: &str) -> Option<&'static str> {
     let bare = |text: &str| text.trim_matches(|c: char| "\"'`*.".contains(c)).to_owned();
     let instant = |text: &str| text.parse::<crate::calendar::Moment>().ok();
     let forms: [(&str, bool); 6] = [
-        ("letter case", expected.to_lowercase() == given.to_lowercase()),
-        ("spacing", expected.split_whitespace().collect::<String>() == given.split_whitespace().collect::<String>()),
+        (
+            "letter case",
+            expected.to_lowercase() == given.to_lowercase(),
+        ),
+        (
+            "spacing",
+            expected.split_whitespace().collect::<String>()
+                == given.split_whitespace().collect::<String>(),
+        ),
         ("quotes or punctuation", bare(expected) == bare(given)),
-        ("number format", number(expected).is_some() && number(expected) == number(given)),
-        ("time format", instant(expected).is_some() && instant(expected) == instant(given)),
-        ("character encoding", expected.nfc().eq(given.replace("&amp;", "&").nfc())),
+        (
+            "number format",
+            number(expected).is_some() && number(expected) == number(given),
+        ),
+        (
+            "time format",
+            instant(expected).is_some() && instant(expected) == instant(given),
+        ),
+        (
+            "character encoding",
+            expected.nfc().eq(given.replace("&amp;", "&").nfc()),
+        ),
     ];
-    forms.into_iter().find(|(_, alike)| *alike).map(|(kind, _)| kind)
+    forms
+        .into_iter()
+        .find(|(_, alike)| *alike)
+        .map(|(kind, _)| kind)
 }
 
 /// The positions of attempts that repeat a reply of an earlier trial, with the same reply and call ids.
@@ -113,19 +167,36 @@ pub(super) fn replays(run: &Run) -> HashSet<usize> {
     // An id that turns up at another task or turn is a server's habit of numbering, and proves nothing.
     let mut homes = HashMap::new();
     for attempt in &run.attempts {
-        for (number, turn) in attempt.turns.iter().enumerate().filter(|(_, turn)| !turn.id.is_empty()) {
+        for (number, turn) in attempt
+            .turns
+            .iter()
+            .enumerate()
+            .filter(|(_, turn)| !turn.id.is_empty())
+        {
             let here = Some((&run.tasks[attempt.task].prompt, number));
-            homes.entry(&*turn.id).and_modify(|home| *home = here.filter(|_| *home == here)).or_insert(here);
+            homes
+                .entry(&*turn.id)
+                .and_modify(|home| *home = here.filter(|_| *home == here))
+                .or_insert(here);
         }
     }
     // With one task there is no other to compare with, so the id itself must look random.
-    let is_telling = |id: &str| homes.get(id).is_some_and(Option::is_some) && (run.tasks.len() > 1 || id.len() >= 20);
+    let is_telling = |id: &str| {
+        homes.get(id).is_some_and(Option::is_some) && (run.tasks.len() > 1 || id.len() >= 20)
+    };
     let mut seen = HashSet::new();
     let repeats = run.attempts.iter().enumerate().filter(|(_, attempt)| {
-        let replies = attempt.turns.iter().filter(|turn| attempt.is_finished() && is_telling(&turn.id));
+        let replies = attempt
+            .turns
+            .iter()
+            .filter(|turn| attempt.is_finished() && is_telling(&turn.id));
         replies
             .filter(|turn| {
-                !seen.insert((attempt.task, &turn.id, turn.calls.iter().map(|call| &call.id).collect::<Vec<_>>()))
+                !seen.insert((
+                    attempt.task,
+                    &turn.id,
+                    turn.calls.iter().map(|call| &call.id).collect::<Vec<_>>(),
+                ))
             })
             .count()
             > 0

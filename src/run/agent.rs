@@ -83,30 +83,51 @@ impl From<FileError> for Break {
 
 impl Agent<'_> {
     /// The caller logs the ending, since it may have evidence to add.
-    pub async fn attempt(&self, at: At, prompt: &str, tools: &impl Tools, limits: Limits) -> Result<Attempt, Halt> {
+    pub async fn attempt(
+        &self,
+        at: At,
+        prompt: &str,
+        tools: &impl Tools,
+        limits: Limits,
+    ) -> Result<Attempt, Halt> {
         self.log.write(&Event::Started { at })?;
         let start = Instant::now();
         let (mut attempt, mut clock) = (
-            Attempt { task: at.0, trial: at.1, ..Attempt::default() },
-            Clock { last_progress: start, longest_step: Duration::ZERO, lost: Duration::ZERO },
+            Attempt {
+                task: at.0,
+                trial: at.1,
+                ..Attempt::default()
+            },
+            Clock {
+                last_progress: start,
+                longest_step: Duration::ZERO,
+                lost: Duration::ZERO,
+            },
         );
-        attempt.ending =
-            match timeout_at(start + limits.time, self.converse(&mut attempt, prompt, tools, limits.turns, &mut clock))
-                .await
-            {
-                Ok(Ok(())) => Ending::Replied,
-                Ok(Err(Break::Attempt(ending))) => ending,
-                Ok(Err(Break::Run(halt))) => {
-                    // The log may be what failed.
-                    self.log.write_ending(&Attempt { ending: Ending::Unfinished(halt.0.clone()), ..attempt }).ok();
-                    return Err(halt);
-                }
-                Err(_) if clock.was_kept_waiting(limits.time) => Ending::Unfinished(format!(
-                    "the time limit of {} s went on waiting for the provider or the server; --timeout raises it",
-                    limits.time.as_secs_f64()
-                )),
-                Err(_) => Ending::TimeLimit,
-            };
+        attempt.ending = match timeout_at(
+            start + limits.time,
+            self.converse(&mut attempt, prompt, tools, limits.turns, &mut clock),
+        )
+        .await
+        {
+            Ok(Ok(())) => Ending::Replied,
+            Ok(Err(Break::Attempt(ending))) => ending,
+            Ok(Err(Break::Run(halt))) => {
+                // The log may be what failed.
+                self.log
+                    .write_ending(&Attempt {
+                        ending: Ending::Unfinished(halt.0.clone()),
+                        ..attempt
+                    })
+                    .ok();
+                return Err(halt);
+            }
+            Err(_) if clock.was_kept_waiting(limits.time) => Ending::Unfinished(format!(
+                "the time limit of {} s went on waiting for the provider or the server; --timeout raises it",
+                limits.time.as_secs_f64()
+            )),
+            Err(_) => Ending::TimeLimit,
+        };
         attempt.millis = start.elapsed().as_millis() as u64;
         Ok(attempt)
     }
@@ -123,22 +144,38 @@ impl Agent<'_> {
         // A server's internal error that no later call got past. The model is told, since it may find another way.
         let mut server_fault = None;
         for number in 1..=turns {
-            let Completion { mut turn, stop, message, delay } = self.ask(at, attempt.turns.len(), &messages).await?;
+            let Completion {
+                mut turn,
+                stop,
+                message,
+                delay,
+            } = self.ask(at, attempt.turns.len(), &messages).await?;
             clock.step(delay);
-            let offered: Vec<_> = turn.calls.iter().map(|call| self.toolbox.find(&call.tool)).collect();
+            let offered: Vec<_> = turn
+                .calls
+                .iter()
+                .map(|call| self.toolbox.find(&call.tool))
+                .collect();
             for (call, tool) in turn.calls.iter_mut().zip(&offered) {
                 call.tool = tool.map_or(call.tool.clone(), |tool| tool.server_name.clone());
             }
-            self.log.write(&Event::Reply { at, reply: Cow::Borrowed(&turn) })?;
+            self.log.write(&Event::Reply {
+                at,
+                reply: Cow::Borrowed(&turn),
+            })?;
             let turn = attempt.turns.push_mut(turn);
             match stop {
                 Stop::ContextFull => return Err(Break::Attempt(Ending::ContextOverflow)),
                 // A call that was cut off can look whole.
-                Stop::TokenLimit if !turn.calls.is_empty() || !turn.text.contains("</response>") => {
+                Stop::TokenLimit
+                    if !turn.calls.is_empty() || !turn.text.contains("</response>") =>
+                {
                     return Err(Break::Attempt(Ending::CutOff));
                 }
                 _ if turn.calls.is_empty() => {
-                    return server_fault.map_or(Ok(()), |cause| Err(Break::Attempt(Ending::Unfinished(cause))));
+                    return server_fault.map_or(Ok(()), |cause| {
+                        Err(Break::Attempt(Ending::Unfinished(cause)))
+                    });
                 }
                 // The model would never see these results.
                 _ if number == turns => break,
@@ -154,8 +191,14 @@ impl Agent<'_> {
                     tool: Cow::Borrowed(&call.tool),
                 })?;
                 let started = Instant::now();
-                let (status, text) =
-                    self.run_call(call, tool.map(|tool| tool.allowed), tools, &mut server_fault).await?;
+                let (status, text) = self
+                    .run_call(
+                        call,
+                        tool.map(|tool| tool.allowed),
+                        tools,
+                        &mut server_fault,
+                    )
+                    .await?;
                 let result = CallResult {
                     status,
                     bytes: text.len() as u32,
@@ -169,7 +212,9 @@ impl Agent<'_> {
             messages.extend([",", &message]);
             self.provider.api.append_results(&mut messages, &turn.calls);
         }
-        Err(Break::Attempt(server_fault.map_or(Ending::TurnLimit, Ending::Unfinished)))
+        Err(Break::Attempt(
+            server_fault.map_or(Ending::TurnLimit, Ending::Unfinished),
+        ))
     }
 
     async fn ask(&self, at: At, turn: usize, messages: &str) -> Result<Completion, Break> {
@@ -177,12 +222,18 @@ impl Agent<'_> {
             return Err(Break::Run(Halt("the token budget is spent".into())));
         }
         self.log.write(&Event::Asking { at, turn })?;
-        let completion = self.provider.complete(&self.preamble, messages).await.map_err(|error| match error {
-            ModelError::Overflow => Break::Attempt(Ending::ContextOverflow),
-            ModelError::Outage(cause) => Break::Attempt(Ending::Unfinished(cause)),
-            ModelError::Fatal(cause) => Break::Run(Halt(cause)),
-        })?;
-        self.budget.iter().for_each(|left| left.update(|left| left.saturating_sub(completion.turn.usage.total())));
+        let completion = self
+            .provider
+            .complete(&self.preamble, messages)
+            .await
+            .map_err(|error| match error {
+                ModelError::Overflow => Break::Attempt(Ending::ContextOverflow),
+                ModelError::Outage(cause) => Break::Attempt(Ending::Unfinished(cause)),
+                ModelError::Fatal(cause) => Break::Run(Halt(cause)),
+            })?;
+        self.budget.iter().for_each(|left| {
+            left.update(|left| left.saturating_sub(completion.turn.usage.total()))
+        });
         Ok(completion)
     }
 
@@ -204,16 +255,29 @@ impl Agent<'_> {
             (Some(true), Err(error)) => {
                 return Ok((
                     CallStatus::Invalid,
-                    format!("{OURS} The call was not made, because its arguments are not a JSON object: {error}"),
+                    format!(
+                        "{OURS} The call was not made, because its arguments are not a JSON object: {error}"
+                    ),
                 ));
             }
-            (None, _) if !self.toolbox.withheld.iter().any(|name| **name == *call.tool) => {
-                return Ok((CallStatus::Invalid, format!("{OURS} There is no tool named {:?}.", call.tool)));
+            (None, _)
+                if !self
+                    .toolbox
+                    .withheld
+                    .iter()
+                    .any(|name| **name == *call.tool) =>
+            {
+                return Ok((
+                    CallStatus::Invalid,
+                    format!("{OURS} There is no tool named {:?}.", call.tool),
+                ));
             }
             _ => {
                 return Ok((
                     CallStatus::Blocked,
-                    format!("{OURS} The call was not made, because this evaluation only allows reading."),
+                    format!(
+                        "{OURS} The call was not made, because this evaluation only allows reading."
+                    ),
                 ));
             }
         };
@@ -221,11 +285,21 @@ impl Agent<'_> {
             Ok(result) => {
                 *server_fault = None;
                 let text = if result.text.is_empty() {
-                    result.structured.map_or_else(|| format!("{OURS} The tool returned no text."), |it| it.to_string())
+                    result.structured.map_or_else(
+                        || format!("{OURS} The tool returned no text."),
+                        |it| it.to_string(),
+                    )
                 } else {
                     result.text
                 };
-                Ok((if result.is_error { CallStatus::Error } else { CallStatus::Ok }, text))
+                Ok((
+                    if result.is_error {
+                        CallStatus::Error
+                    } else {
+                        CallStatus::Ok
+                    },
+                    text,
+                ))
             }
             // The server's own verdict on the call.
             Err(error @ McpError::Protocol { code, .. }) => {
@@ -233,7 +307,9 @@ impl Agent<'_> {
                     .then(|| format!("its last call met a fault of the server: {error}"));
                 Ok((CallStatus::Error, error.to_string()))
             }
-            Err(error @ (McpError::Unauthorized | McpError::Redirected)) => Err(Break::Run(Halt(error.to_string()))),
+            Err(error @ (McpError::Unauthorized | McpError::Redirected)) => {
+                Err(Break::Run(Halt(error.to_string())))
+            }
             Err(error) => Err(Break::Attempt(Ending::Unfinished(error.to_string()))),
         }
     }

@@ -11,7 +11,9 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::record::{Attempt, CallResult, CallStatus, Ending, Evidence, Grade, Run, Settings, Task, Turn, digest_of};
+use super::record::{
+    Attempt, CallResult, CallStatus, Ending, Evidence, Grade, Run, Settings, Task, Turn, digest_of,
+};
 use crate::{
     calendar::Moment,
     files::FileError,
@@ -101,16 +103,26 @@ pub(crate) struct Log {
 }
 
 pub(crate) fn log_path(directory: &Path) -> PathBuf {
-    if directory.is_file() { directory.to_owned() } else { directory.join(FILE) }
+    if directory.is_file() {
+        directory.to_owned()
+    } else {
+        directory.join(FILE)
+    }
 }
 
 impl Log {
     /// `keys` are struck from all that is written.
-    pub fn create(directory: &Path, settings: &Settings, tasks: &[Task], keys: Vec<Key>) -> Result<Self, FileError> {
+    pub fn create(
+        directory: &Path,
+        settings: &Settings,
+        tasks: &[Task],
+        keys: Vec<Key>,
+    ) -> Result<Self, FileError> {
         std::fs::create_dir_all(directory).map_err(FileError::on("create", directory))?;
         let path = directory.join(FILE);
         let log = Self::new(Appender::create(&path)?, keys);
-        log.begin(settings, tasks, None).inspect_err(|_| drop(std::fs::remove_file(&path)))?;
+        log.begin(settings, tasks, None)
+            .inspect_err(|_| drop(std::fs::remove_file(&path)))?;
         Ok(log)
     }
 
@@ -126,11 +138,21 @@ impl Log {
     }
 
     fn new(file: Appender, keys: Vec<Key>) -> Self {
-        Self { file: file.into(), stored: RefCell::default(), keys, watcher: None }
+        Self {
+            file: file.into(),
+            stored: RefCell::default(),
+            keys,
+            watcher: None,
+        }
     }
 
     /// Writes what `earlier` lacks of the opening lines.
-    pub fn begin(&self, settings: &Settings, tasks: &[Task], earlier: Option<&Run>) -> Result<(), FileError> {
+    pub fn begin(
+        &self,
+        settings: &Settings,
+        tasks: &[Task],
+        earlier: Option<&Run>,
+    ) -> Result<(), FileError> {
         if earlier.is_none() {
             self.write(&Event::Run {
                 format: FORMAT,
@@ -157,17 +179,39 @@ impl Log {
 
     pub fn write_result(&self, at: At, call: usize, result: &CallResult) -> Result<(), FileError> {
         let stored = result.text.len() > LONGEST_INLINE;
-        let text = if stored { Cow::Owned(digest_of(result.text.as_bytes())) } else { Cow::Borrowed(&*result.text) };
+        let text = if stored {
+            Cow::Owned(digest_of(result.text.as_bytes()))
+        } else {
+            Cow::Borrowed(&*result.text)
+        };
         if stored && !self.stored.borrow().contains(&*text) {
-            self.write(&Event::Text { digest: Cow::Borrowed(&text), text: Cow::Borrowed(&result.text) })?;
+            self.write(&Event::Text {
+                digest: Cow::Borrowed(&text),
+                text: Cow::Borrowed(&result.text),
+            })?;
             self.stored.borrow_mut().insert(text.to_string());
         }
-        self.write(&Event::Result { at, call, status: result.status, micros: result.micros, stored, text })
+        self.write(&Event::Result {
+            at,
+            call,
+            status: result.status,
+            micros: result.micros,
+            stored,
+            text,
+        })
     }
 
     pub fn write_ending(&self, attempt: &Attempt) -> Result<(), FileError> {
-        let (ending, evidence) = (Cow::Borrowed(&attempt.ending), attempt.evidence.as_deref().map(Cow::Borrowed));
-        self.write(&Event::Finished { at: (attempt.task, attempt.trial), ending, millis: attempt.millis, evidence })
+        let (ending, evidence) = (
+            Cow::Borrowed(&attempt.ending),
+            attempt.evidence.as_deref().map(Cow::Borrowed),
+        );
+        self.write(&Event::Finished {
+            at: (attempt.task, attempt.trial),
+            ending,
+            millis: attempt.millis,
+            evidence,
+        })
     }
 }
 
@@ -183,7 +227,9 @@ impl Run {
         }
         journal::read(&path, |event| builder.add(event))?;
         builder.finish().ok_or_else(|| {
-            FileError::on("read", &path)(io::Error::other("it is empty; the run was stopped before it began"))
+            FileError::on("read", &path)(io::Error::other(
+                "it is empty; the run was stopped before it began",
+            ))
         })
     }
 }
@@ -214,7 +260,14 @@ impl Builder {
     }
 
     fn keep(&self, text: &str) -> (Arc<str>, usize) {
-        (if self.transcripts == Transcripts::Keep { text.into() } else { self.nothing.clone() }, text.len())
+        (
+            if self.transcripts == Transcripts::Keep {
+                text.into()
+            } else {
+                self.nothing.clone()
+            },
+            text.len(),
+        )
     }
 
     fn attempt(&mut self, at: At) -> Result<&mut Attempt, String> {
@@ -227,21 +280,38 @@ impl Builder {
     fn add(&mut self, event: Event<'static>) -> Result<(), String> {
         let misplaced = || Err("it does not fit the lines before it; restore the file".into());
         match (event, &mut self.run) {
-            (Event::Run { format: FORMAT, settings, .. }, None)
-                if (1..=super::MOST_TRIALS).contains(&settings.trials) =>
-            {
-                self.run = Some(Run { settings: settings.into_owned(), tasks: Vec::new(), attempts: Vec::new() })
+            (
+                Event::Run {
+                    format: FORMAT,
+                    settings,
+                    ..
+                },
+                None,
+            ) if (1..=super::MOST_TRIALS).contains(&settings.trials) => {
+                self.run = Some(Run {
+                    settings: settings.into_owned(),
+                    tasks: Vec::new(),
+                    attempts: Vec::new(),
+                })
             }
             (Event::Run { format, .. }, None) if format != FORMAT => {
-                return Err(format!("it has format {format}, and this release reads {FORMAT}; upgrade resume-eval"));
+                return Err(format!(
+                    "it has format {format}, and this release reads {FORMAT}; upgrade resume-eval"
+                ));
             }
             (Event::Run { .. }, _) | (_, None) => return misplaced(),
             (Event::Task(task), Some(run)) => run.tasks.push(task.into_owned()),
-            (Event::Started { at }, Some(run)) if at.0 >= run.tasks.len() || at.1 >= run.settings.trials => {
+            (Event::Started { at }, Some(run))
+                if at.0 >= run.tasks.len() || at.1 >= run.settings.trials =>
+            {
                 return misplaced();
             }
             (Event::Started { at }, _) => {
-                let fresh = Attempt { task: at.0, trial: at.1, ..Attempt::default() };
+                let fresh = Attempt {
+                    task: at.0,
+                    trial: at.1,
+                    ..Attempt::default()
+                };
                 match *self.positions.entry(at).or_insert(self.attempts.len()) {
                     position if position < self.attempts.len() => self.attempts[position] = fresh,
                     _ => self.attempts.push(fresh),
@@ -253,33 +323,74 @@ impl Builder {
                 self.slim(&mut turn);
                 self.attempt(at)?.turns.push(turn);
             }
-            (Event::Text { digest, text }, _) => drop(self.texts.insert(digest.into_owned(), self.keep(&text))),
-            (Event::Result { at, call, status, micros, stored, text }, _) => {
-                let Some((text, bytes)) =
-                    (if stored { self.texts.get(&*text).cloned() } else { Some(self.keep(&text)) })
+            (Event::Text { digest, text }, _) => {
+                drop(self.texts.insert(digest.into_owned(), self.keep(&text)))
+            }
+            (
+                Event::Result {
+                    at,
+                    call,
+                    status,
+                    micros,
+                    stored,
+                    text,
+                },
+                _,
+            ) => {
+                let Some((text, bytes)) = (if stored {
+                    self.texts.get(&*text).cloned()
+                } else {
+                    Some(self.keep(&text))
+                }) else {
+                    return misplaced();
+                };
+                let Some(call) = self
+                    .attempt(at)?
+                    .turns
+                    .last_mut()
+                    .and_then(|turn| turn.calls.get_mut(call))
                 else {
                     return misplaced();
                 };
-                let Some(call) = self.attempt(at)?.turns.last_mut().and_then(|turn| turn.calls.get_mut(call)) else {
-                    return misplaced();
-                };
-                call.result = Some(CallResult { status, text, bytes: bytes as u32, micros });
+                call.result = Some(CallResult {
+                    status,
+                    text,
+                    bytes: bytes as u32,
+                    micros,
+                });
             }
-            (Event::Finished { at, ending, millis, evidence }, _) => {
+            (
+                Event::Finished {
+                    at,
+                    ending,
+                    millis,
+                    evidence,
+                },
+                _,
+            ) => {
                 let attempt = self.attempt(at)?;
                 attempt.turns = attempt.turns.drain(..).collect();
-                (attempt.ending, attempt.millis, attempt.evidence) =
-                    (ending.into_owned(), millis, evidence.map(|it| Box::new(it.into_owned())));
+                (attempt.ending, attempt.millis, attempt.evidence) = (
+                    ending.into_owned(),
+                    millis,
+                    evidence.map(|it| Box::new(it.into_owned())),
+                );
             }
-            (Event::Graded { at, grade }, _) => self.attempt(at)?.grade = Some(Box::new(grade.into_owned())),
+            (Event::Graded { at, grade }, _) => {
+                self.attempt(at)?.grade = Some(Box::new(grade.into_owned()))
+            }
         }
         Ok(())
     }
 
     fn slim(&mut self, turn: &mut Turn) {
         // Ids serve only to spot replays between trials.
-        let (skip, one_trial) =
-            (self.transcripts == Transcripts::Skip, self.run.as_ref().is_some_and(|run| run.settings.trials == 1));
+        let (skip, one_trial) = (
+            self.transcripts == Transcripts::Skip,
+            self.run
+                .as_ref()
+                .is_some_and(|run| run.settings.trials == 1),
+        );
         // A copy of the right size leaves no gap behind it, as shrinking in place would.
         turn.calls = turn.calls.clone();
         for call in &mut turn.calls {
@@ -294,12 +405,18 @@ impl Builder {
         }
         if skip && one_trial {
             turn.id = Box::default();
-            turn.calls.iter_mut().for_each(|call| call.id = Box::default());
+            turn.calls
+                .iter_mut()
+                .for_each(|call| call.id = Box::default());
         }
     }
 
     fn finish(mut self) -> Option<Run> {
-        self.attempts.sort_unstable_by_key(|attempt| (attempt.task, attempt.trial));
-        Some(Run { attempts: self.attempts, ..self.run? })
+        self.attempts
+            .sort_unstable_by_key(|attempt| (attempt.task, attempt.trial));
+        Some(Run {
+            attempts: self.attempts,
+            ..self.run?
+        })
     }
 }

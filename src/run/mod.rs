@@ -14,8 +14,8 @@ use self::{agent::Halt, log::At};
 pub use self::{
     log::Transcripts,
     record::{
-        Attempt, Call, CallResult, CallStatus, Ending, Evidence, Grade, Judgement, Run, Score, Settings, Task, Turn,
-        Usage, Violation,
+        Attempt, Call, CallResult, CallStatus, Ending, Evidence, Grade, Judgement, Run, Score,
+        Settings, Task, Turn, Usage, Violation,
     },
 };
 
@@ -57,11 +57,23 @@ pub(crate) async fn drive(
     stop: &CancellationToken,
     attempt: impl AsyncFn(At) -> Result<Ending, Halt>,
 ) -> Result<(), Halt> {
-    let (mut endings, mut outages) = (stream::iter(pending).map(|at| attempt(at)).buffer_unordered(concurrency), 0);
-    while let Some(ending) = stop.run_until_cancelled(endings.next()).await.ok_or_else(|| Halt("interrupted".into()))? {
+    let (mut endings, mut outages) = (
+        stream::iter(pending)
+            .map(|at| attempt(at))
+            .buffer_unordered(concurrency),
+        0,
+    );
+    while let Some(ending) = stop
+        .run_until_cancelled(endings.next())
+        .await
+        .ok_or_else(|| Halt("interrupted".into()))?
+    {
         match ending? {
             Ending::Unfinished(cause) if outages + 1 >= MOST_OUTAGES.max(concurrency) => {
-                return Err(Halt(format!("{} attempts in a row could not finish: {cause}", outages + 1)));
+                return Err(Halt(format!(
+                    "{} attempts in a row could not finish: {cause}",
+                    outages + 1
+                )));
             }
             Ending::Unfinished(_) => outages += 1,
             _ => outages = 0,

@@ -21,29 +21,50 @@ pub(crate) async fn probe(provider: &Provider) -> Result<String, String> {
         allowed: true,
     };
     let preamble = provider.preamble("You check that tools work.", &[tool]);
-    let mut messages =
-        Api::user_message("Call read_ledger. Its last line holds a passcode. Then reply with that passcode alone.");
-    let mut first = provider.complete(&preamble, &messages).await.map_err(|error| error.to_string())?;
+    let mut messages = Api::user_message(
+        "Call read_ledger. Its last line holds a passcode. Then reply with that passcode alone.",
+    );
+    let mut first = provider
+        .complete(&preamble, &messages)
+        .await
+        .map_err(|error| error.to_string())?;
     if first.turn.calls.is_empty() {
-        return Err("it replies, but made no tool call; choose a model and a gateway that support tools".into());
+        return Err(
+            "it replies, but made no tool call; choose a model and a gateway that support tools"
+                .into(),
+        );
     }
 
     let passcode = format!("{:016x}", rand::random::<u64>());
-    let mut ledger: String =
-        (0..LEDGER_BYTES / 40).map(|line| format!("Entry {line:04}: nothing of note was filed.\n")).collect();
+    let mut ledger: String = (0..LEDGER_BYTES / 40)
+        .map(|line| format!("Entry {line:04}: nothing of note was filed.\n"))
+        .collect();
     ledger += &format!("The passcode is {passcode}");
-    let result = CallResult { status: CallStatus::Ok, bytes: ledger.len() as u32, text: ledger.into(), micros: 0 };
-    first.turn.calls.iter_mut().for_each(|call| call.result = Some(result.clone()));
+    let result = CallResult {
+        status: CallStatus::Ok,
+        bytes: ledger.len() as u32,
+        text: ledger.into(),
+        micros: 0,
+    };
+    first
+        .turn
+        .calls
+        .iter_mut()
+        .for_each(|call| call.result = Some(result.clone()));
     messages.extend([",", &first.message]);
-    provider.api.append_results(&mut messages, &first.turn.calls);
+    provider
+        .api
+        .append_results(&mut messages, &first.turn.calls);
     let size = result.bytes / 1_000;
     match provider.complete(&preamble, &messages).await {
-        Ok(second) if second.turn.text.contains(&passcode) => {
-            Ok(format!("calls tools, and read the end of a {size} KB result"))
-        }
+        Ok(second) if second.turn.text.contains(&passcode) => Ok(format!(
+            "calls tools, and read the end of a {size} KB result"
+        )),
         Ok(_) => Err(format!(
             "it calls tools, but did not give back a token from the end of a {size} KB result; a gateway may be cutting results short"
         )),
-        Err(error) => Err(format!("it calls tools, but failed on a {size} KB result: {error}")),
+        Err(error) => Err(format!(
+            "it calls tools, but failed on a {size} KB result: {error}"
+        )),
     }
 }

@@ -249,14 +249,20 @@ impl Attempt {
 
     /// The model's last words, if it ended by replying.
     pub fn reply(&self) -> &str {
-        self.turns.last().filter(|_| self.ending == Ending::Replied).map_or("", |turn| &turn.text)
+        self.turns
+            .last()
+            .filter(|_| self.ending == Ending::Replied)
+            .map_or("", |turn| &turn.text)
     }
 
     /// The last closed `<tag>` of the reply, trimmed, as the Python evaluator takes it.
     pub fn tagged(&self, tag: &str) -> Option<&str> {
         let (open, close) = (format!("<{tag}>"), format!("</{tag}>"));
         let (mut rest, mut last) = (self.reply(), None);
-        while let Some((inside, after)) = rest.split_once(&open).and_then(|(_, tail)| tail.split_once(&close)) {
+        while let Some((inside, after)) = rest
+            .split_once(&open)
+            .and_then(|(_, tail)| tail.split_once(&close))
+        {
             (last, rest) = (Some(inside.trim()), after);
         }
         last

@@ -43,23 +43,44 @@ pub(crate) struct Toolbox {
 
 impl Toolbox {
     pub fn new(catalog: &[Tool], policy: &Policy) -> Self {
-        let patterns: Vec<_> = policy.allowed.iter().map(|pattern| WildMatch::new(pattern)).collect();
-        let mut taken: HashSet<_> =
-            catalog.iter().map(|tool| tool.name.to_string()).filter(|name| acceptable(name) == *name).collect();
-        let (mut toolbox, mut seen) =
-            (Self { offered: Vec::new(), withheld: Vec::new(), may_write: policy.allow_writes }, HashSet::new());
+        let patterns: Vec<_> = policy
+            .allowed
+            .iter()
+            .map(|pattern| WildMatch::new(pattern))
+            .collect();
+        let mut taken: HashSet<_> = catalog
+            .iter()
+            .map(|tool| tool.name.to_string())
+            .filter(|name| acceptable(name) == *name)
+            .collect();
+        let (mut toolbox, mut seen) = (
+            Self {
+                offered: Vec::new(),
+                withheld: Vec::new(),
+                may_write: policy.allow_writes,
+            },
+            HashSet::new(),
+        );
         for tool in catalog.iter().filter(|tool| seen.insert(&tool.name)) {
-            let allowed =
-                policy.allow_writes || is_read_only(tool) || patterns.iter().any(|pattern| pattern.matches(&tool.name));
+            let allowed = policy.allow_writes
+                || is_read_only(tool)
+                || patterns.iter().any(|pattern| pattern.matches(&tool.name));
             if !allowed && !policy.offer_all {
                 toolbox.withheld.push(tool.name.to_string());
                 continue;
             }
-            toolbox.may_write |=
-                allowed && tool.annotations.as_ref().is_some_and(|hints| hints.read_only_hint == Some(false));
+            toolbox.may_write |= allowed
+                && tool
+                    .annotations
+                    .as_ref()
+                    .is_some_and(|hints| hints.read_only_hint == Some(false));
             let mut name = acceptable(&tool.name);
             while name != tool.name && !taken.insert(name.clone()) {
-                name = format!("{}_{}", &name[..name.len().min(LONGEST_NAME - 6)], taken.len());
+                name = format!(
+                    "{}_{}",
+                    &name[..name.len().min(LONGEST_NAME - 6)],
+                    taken.len()
+                );
             }
             let description = tool.description.as_deref().unwrap_or_default().to_owned();
             toolbox.offered.push(Offered {
@@ -78,14 +99,25 @@ impl Toolbox {
     }
 
     pub fn allows(&self, server_name: &str) -> bool {
-        self.offered.iter().any(|tool| tool.allowed && *tool.server_name == *server_name)
+        self.offered
+            .iter()
+            .any(|tool| tool.allowed && *tool.server_name == *server_name)
     }
 }
 
 /// MCP allows dots and longer names; the providers do not.
 fn acceptable(name: &str) -> String {
-    let name: String =
-        name.chars().map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }).take(LONGEST_NAME).collect();
+    let name: String = name
+        .chars()
+        .map(|c| {
+            if c.is_ascii_alphanumeric() || c == '-' {
+                c
+            } else {
+                '_'
+            }
+        })
+        .take(LONGEST_NAME)
+        .collect();
     if name.is_empty() { "_".into() } else { name }
 }
 
@@ -96,9 +128,16 @@ fn portable(mut schema: Value) -> Value {
         schema["properties"] = json!({});
     }
     for combinator in ["oneOf", "anyOf", "allOf"] {
-        let branches = schema.as_object_mut().and_then(|keys| keys.shift_remove(combinator)).unwrap_or_default();
-        for (name, property) in
-            branches.as_array().into_iter().flatten().filter_map(|branch| branch["properties"].as_object()).flatten()
+        let branches = schema
+            .as_object_mut()
+            .and_then(|keys| keys.shift_remove(combinator))
+            .unwrap_or_default();
+        for (name, property) in branches
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(|branch| branch["properties"].as_object())
+            .flatten()
         {
             match &mut schema["properties"][name] {
                 known if known.is_null() => *known = property.clone(),

@@ -40,8 +40,20 @@ const WRITTEN: &[[&str; 5]] = &[
         "",
         "Read a resume's content as it is now. For what was submitted with an application, or saved earlier, read a version instead.",
     ],
-    ["list_resume_tags", "resume.tags", "listing resume tags", "", "List every tag in use on resumes."],
-    ["create_resume", "resume.create", "creating resume", "", "Create a blank resume and return its id."],
+    [
+        "list_resume_tags",
+        "resume.tags",
+        "listing resume tags",
+        "",
+        "List every tag in use on resumes.",
+    ],
+    [
+        "create_resume",
+        "resume.create",
+        "creating resume",
+        "",
+        "Create a blank resume and return its id.",
+    ],
     [
         "apply_resume_patch",
         "resume.patch",
@@ -70,7 +82,13 @@ const WRITTEN: &[[&str; 5]] = &[
         "I",
         "Unlock a resume. The user locked it for a reason, so ask before you do.",
     ],
-    ["delete_resume", "resume.delete", "deleting resume", "DO", "Move a resume to Trash."],
+    [
+        "delete_resume",
+        "resume.delete",
+        "deleting resume",
+        "DO",
+        "Move a resume to Trash.",
+    ],
     [
         "list_cover_letters",
         "coverLetters.list",
@@ -85,7 +103,13 @@ const WRITTEN: &[[&str; 5]] = &[
         "",
         "Read a cover letter as it is now, with its revision. For what was submitted, read a version instead.",
     ],
-    ["create_cover_letter", "coverLetters.create", "creating cover letter", "", "Create a cover letter."],
+    [
+        "create_cover_letter",
+        "coverLetters.create",
+        "creating cover letter",
+        "",
+        "Create a cover letter.",
+    ],
     [
         "update_cover_letter",
         "coverLetters.update",
@@ -93,7 +117,13 @@ const WRITTEN: &[[&str; 5]] = &[
         "D",
         "Change a cover letter's fields; those left out are kept. It is refused if the letter has changed since the revision that you give.",
     ],
-    ["delete_cover_letter", "coverLetters.delete", "deleting cover letter", "DO", "Move a cover letter to Trash."],
+    [
+        "delete_cover_letter",
+        "coverLetters.delete",
+        "deleting cover letter",
+        "DO",
+        "Move a cover letter to Trash.",
+    ],
     [
         "list_applications",
         "applications.list",
@@ -194,14 +224,24 @@ const GENERATED: &[[&str; 4]] = &[
         "",
         "Read one version of a resume. For the resume as submitted, give the application's resumeId and sentResumeVersionId.",
     ],
-    ["api_resume_create_version", "resume.createVersion", "", "Save a resume's current content as a named version."],
+    [
+        "api_resume_create_version",
+        "resume.createVersion",
+        "",
+        "Save a resume's current content as a named version.",
+    ],
     [
         "api_resume_restore_version",
         "resume.restoreVersion",
         "D",
         "Make a version the resume's current content. What it replaces is kept as a version.",
     ],
-    ["api_resume_delete_version", "resume.deleteVersion", "D", "Delete a named version of a resume."],
+    [
+        "api_resume_delete_version",
+        "resume.deleteVersion",
+        "D",
+        "Delete a named version of a resume.",
+    ],
     [
         "api_cover_letters_list_versions",
         "coverLetters.listVersions",
@@ -232,37 +272,93 @@ const GENERATED: &[[&str; 4]] = &[
         "D",
         "Delete a named version of a cover letter.",
     ],
-    ["api_documents_list", "documents.list", "", "List resumes and cover letters together, or those in Trash."],
-    ["api_documents_counts", "documents.counts", "", "Count resumes, cover letters and documents in Trash."],
-    ["api_documents_set_locked", "documents.setLocked", "D", "Lock or unlock a resume or a cover letter."],
-    ["api_documents_trash", "documents.trash", "D", "Move a resume or a cover letter to Trash."],
-    ["api_documents_restore", "documents.restore", "D", "Bring a resume or a cover letter back from Trash."],
-    ["api_documents_purge", "documents.purge", "D", "Delete a document in Trash for good."],
+    [
+        "api_documents_list",
+        "documents.list",
+        "",
+        "List resumes and cover letters together, or those in Trash.",
+    ],
+    [
+        "api_documents_counts",
+        "documents.counts",
+        "",
+        "Count resumes, cover letters and documents in Trash.",
+    ],
+    [
+        "api_documents_set_locked",
+        "documents.setLocked",
+        "D",
+        "Lock or unlock a resume or a cover letter.",
+    ],
+    [
+        "api_documents_trash",
+        "documents.trash",
+        "D",
+        "Move a resume or a cover letter to Trash.",
+    ],
+    [
+        "api_documents_restore",
+        "documents.restore",
+        "D",
+        "Bring a resume or a cover letter back from Trash.",
+    ],
+    [
+        "api_documents_purge",
+        "documents.purge",
+        "D",
+        "Delete a document in Trash for good.",
+    ],
 ];
 
 pub(super) static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
-    let generated =
-        GENERATED.iter().map(|&[name, operation, hints, description]| [name, operation, operation, hints, description]);
-    WRITTEN.iter().copied().chain(generated).map(Entry::new).collect()
+    let generated = GENERATED
+        .iter()
+        .map(|&[name, operation, hints, description]| {
+            [name, operation, operation, hints, description]
+        });
+    WRITTEN
+        .iter()
+        .copied()
+        .chain(generated)
+        .map(Entry::new)
+        .collect()
 });
 
-pub(super) static TOOLS: LazyLock<Arc<[Tool]>> = LazyLock::new(|| ENTRIES.iter().map(Entry::describe).collect());
+pub(super) static TOOLS: LazyLock<Arc<[Tool]>> =
+    LazyLock::new(|| ENTRIES.iter().map(Entry::describe).collect());
 
 impl Entry {
     fn new([name, operation, label, hints, description]: [&'static str; 5]) -> Self {
-        let operation = OPERATIONS.iter().find(|it| it.name == operation).expect("each tool names an operation");
-        let preset =
-            if operation.name == "resume.setLocked" { json!({ "isLocked": name == "lock_resume" }) } else { json!({}) };
-        let keys = operation.keys().iter().filter(|key| preset.get(key.name).is_none()).cloned().map(|key| {
-            match (name, key.name) {
+        let operation = OPERATIONS
+            .iter()
+            .find(|it| it.name == operation)
+            .expect("each tool names an operation");
+        let preset = if operation.name == "resume.setLocked" {
+            json!({ "isLocked": name == "lock_resume" })
+        } else {
+            json!({})
+        };
+        let keys = operation
+            .keys()
+            .iter()
+            .filter(|key| preset.get(key.name).is_none())
+            .cloned()
+            .map(|key| match (name, key.name) {
                 (_, "limit") => key.or(20),
                 (_, "offset") => key.or(0),
                 ("create_resume", "tags") => key.or(json!([])),
                 (_, "followUpAt") => super::shape::nullable(key.name, Shape::Time).about(key.about),
                 _ => key,
-            }
-        });
-        Self { name, operation, label, input: Shape::Object(keys.collect()), preset, hints, description }
+            });
+        Self {
+            name,
+            operation,
+            label,
+            input: Shape::Object(keys.collect()),
+            preset,
+            hints,
+            description,
+        }
     }
 
     pub fn is_generated(&self) -> bool {

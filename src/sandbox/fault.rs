@@ -16,7 +16,12 @@ pub(super) type Outcome<T = Value> = Result<T, Fault>;
 
 impl Fault {
     pub fn new(status: u16, code: &'static str, message: impl Into<String>) -> Self {
-        Self { status, code, message: message.into(), data: Value::Null }
+        Self {
+            status,
+            code,
+            message: message.into(),
+            data: Value::Null,
+        }
     }
 
     pub fn with(self, data: Value) -> Self {
@@ -38,14 +43,22 @@ impl Fault {
         let issues: Vec<_> = issues
             .into_iter()
             .take(50)
-            .map(|issue| json!({ "code": issue.code, "path": issue.path, "message": issue.message }))
+            .map(
+                |issue| json!({ "code": issue.code, "path": issue.path, "message": issue.message }),
+            )
             .collect();
         Err(Self::bad_request("Input validation failed").with(json!({ "issues": issues })))
     }
 
     pub fn body(&self) -> Value {
-        let generic =
-            ["BAD_REQUEST", "UNAUTHORIZED", "FORBIDDEN", "NOT_FOUND", "TOO_MANY_REQUESTS", "INTERNAL_SERVER_ERROR"];
+        let generic = [
+            "BAD_REQUEST",
+            "UNAUTHORIZED",
+            "FORBIDDEN",
+            "NOT_FOUND",
+            "TOO_MANY_REQUESTS",
+            "INTERNAL_SERVER_ERROR",
+        ];
         let mut body = json!({ "defined": !generic.contains(&self.code), "code": self.code, "status": self.status, "message": self.message });
         if !self.data.is_null() {
             body["data"] = self.data.clone();

@@ -18,8 +18,15 @@ use crate::calendar::Moment;
 static SANITISER: LazyLock<ammonia::Builder> = LazyLock::new(|| {
     let mut builder = ammonia::Builder::empty();
     builder
-        .tags("p br strong b em i u s strike ul ol li blockquote h1 h2 h3 h4 h5 h6 hr span mark a".split(' ').collect())
-        .tag_attributes(HashMap::from([("a", HashSet::from(["href", "title"])), ("ol", HashSet::from(["start"]))]))
+        .tags(
+            "p br strong b em i u s strike ul ol li blockquote h1 h2 h3 h4 h5 h6 hr span mark a"
+                .split(' ')
+                .collect(),
+        )
+        .tag_attributes(HashMap::from([
+            ("a", HashSet::from(["href", "title"])),
+            ("ol", HashSet::from(["start"])),
+        ]))
         .generic_attributes(HashSet::from(["style"]))
         .filter_style_properties(HashSet::from(["text-align", "color", "background-color"]))
         .url_schemes(HashSet::from(["http", "https", "mailto", "tel"]))
@@ -29,16 +36,31 @@ static SANITISER: LazyLock<ammonia::Builder> = LazyLock::new(|| {
 
 /// Takes the letter's own fields from `input`.
 fn edit(body: &mut Value, input: &Value) {
-    copy(&["name", "recipientName", "recipientCompany", "letterDate"], input, body);
-    for (key, html) in ["content", "recipient"].into_iter().filter_map(|key| Some((key, input[key].as_str()?))) {
+    copy(
+        &["name", "recipientName", "recipientCompany", "letterDate"],
+        input,
+        body,
+    );
+    for (key, html) in ["content", "recipient"]
+        .into_iter()
+        .filter_map(|key| Some((key, input[key].as_str()?)))
+    {
         let clean = SANITISER.clean(html).to_string();
-        body[key] = json!(clean.replace("<br>", "<br />").replace("<hr>", "<hr />").replace("&nbsp;", "\u{A0}"));
+        body[key] = json!(
+            clean
+                .replace("<br>", "<br />")
+                .replace("<hr>", "<hr />")
+                .replace("&nbsp;", "\u{A0}")
+        );
     }
 }
 
 /// A letter's content as a version or a record shows it.
 pub(super) fn show_content(content: &Content) -> Value {
-    let (mut body, source) = (Value::clone(&content.body), content.style.as_ref().unwrap_or(&BLANK));
+    let (mut body, source) = (
+        Value::clone(&content.body),
+        content.style.as_ref().unwrap_or(&BLANK),
+    );
     let design = source["metadata"]
         .as_object()
         .into_iter()
@@ -47,7 +69,12 @@ pub(super) fn show_content(content: &Content) -> Value {
     body["style"] = Value::from_iter([
         ("basics", source["basics"].clone()),
         ("picture", source["picture"].clone()),
-        ("metadata", design.map(|(key, value)| (key.clone(), value.clone())).collect()),
+        (
+            "metadata",
+            design
+                .map(|(key, value)| (key.clone(), value.clone()))
+                .collect(),
+        ),
         ("sectionId", json!("library-cover-letter")),
         ("itemId", json!("library-cover-letter-item")),
     ]);
@@ -67,9 +94,16 @@ pub(super) fn live_content(store: &Store, letter: &Document) -> Content {
     let mut content = letter.content.clone();
     if let Ok(resume) = store.resumes.get(text(&letter.row, "sourceResumeId")) {
         let mut style = resume.content.body.clone();
-        for (link, keys) in [("senderLinked", &["basics", "picture"][..]), ("designLinked", &["metadata"])] {
+        for (link, keys) in [
+            ("senderLinked", &["basics", "picture"][..]),
+            ("designLinked", &["metadata"]),
+        ] {
             if letter.row[link] != true {
-                copy(keys, content.style.as_ref().unwrap_or(&BLANK), Arc::make_mut(&mut style));
+                copy(
+                    keys,
+                    content.style.as_ref().unwrap_or(&BLANK),
+                    Arc::make_mut(&mut style),
+                );
             }
         }
         content.style = Some(style);
@@ -84,37 +118,60 @@ pub(super) fn read(store: &mut Store, input: Value) -> Outcome {
 
 pub(super) fn list(store: &mut Store, input: Value) -> Outcome {
     let search = text(&input, "search").to_lowercase();
-    let links: Vec<_> = [("resumeId", "sourceResumeId"), ("applicationId", "sourceApplicationId")]
-        .into_iter()
-        .filter_map(|(filter, key)| Some((key, input.get(filter)?)))
-        .collect();
+    let links: Vec<_> = [
+        ("resumeId", "sourceResumeId"),
+        ("applicationId", "sourceApplicationId"),
+    ]
+    .into_iter()
+    .filter_map(|(filter, key)| Some((key, input.get(filter)?)))
+    .collect();
     let listed = |letter: &&Document| {
         letter.trashed_at.is_none()
             && links.iter().all(|(key, id)| letter.row[key] == **id)
             && (search.is_empty() || text(&letter.row, "name").to_lowercase().contains(&search))
     };
-    Ok(page(store.letters.newest_first().filter(listed), &input, |letter| show_with(letter, &letter.content)))
+    Ok(page(
+        store.letters.newest_first().filter(listed),
+        &input,
+        |letter| show_with(letter, &letter.content),
+    ))
 }
 
 /// The data of the resume that `input` links, after checking both of its links.
 fn linked_resume(store: &Store, input: &Value) -> Outcome<Option<Arc<Value>>> {
-    input["applicationId"].as_str().map(|id| store.applications.get(id)).transpose()?;
-    input["resumeId"].as_str().map(|id| Ok(store.resumes.get(id)?.content.body.clone())).transpose()
+    input["applicationId"]
+        .as_str()
+        .map(|id| store.applications.get(id))
+        .transpose()?;
+    input["resumeId"]
+        .as_str()
+        .map(|id| Ok(store.resumes.get(id)?.content.body.clone()))
+        .transpose()
 }
 
 fn relink(letter: &mut Document, input: &Value, resume: Option<Arc<Value>>) {
     if let Some(id) = input.get("resumeId") {
         letter.row["sourceResumeId"] = id.clone();
-        (letter.row["senderLinked"], letter.row["designLinked"]) = (json!(resume.is_some()), json!(resume.is_some()));
+        (letter.row["senderLinked"], letter.row["designLinked"]) =
+            (json!(resume.is_some()), json!(resume.is_some()));
         letter.content.style = resume.or(letter.content.style.take());
     }
     if let Some(id) = input.get("applicationId") {
         letter.row["sourceApplicationId"] = id.clone();
     }
-    copy(&["name", "senderLinked", "designLinked"], input, &mut letter.row);
+    copy(
+        &["name", "senderLinked", "designLinked"],
+        input,
+        &mut letter.row,
+    );
     if input.get("template").is_some() || input.get("metadata").is_some() {
-        let design = &mut Arc::make_mut(letter.content.style.get_or_insert_with(|| BLANK.clone()))["metadata"];
-        copy(&["template", "page", "design", "typography"], &input["metadata"], design);
+        let design = &mut Arc::make_mut(letter.content.style.get_or_insert_with(|| BLANK.clone()))
+            ["metadata"];
+        copy(
+            &["template", "page", "design", "typography"],
+            &input["metadata"],
+            design,
+        );
         copy(&["template"], input, design);
         letter.row["designLinked"] = json!(false);
     }
@@ -122,22 +179,37 @@ fn relink(letter: &mut Document, input: &Value, resume: Option<Arc<Value>>) {
 
 pub(super) fn create(store: &mut Store, input: Value) -> Outcome {
     let (id, resume) = (new_id(), linked_resume(store, &input)?);
-    let layout = input["layout"].as_str().unwrap_or(if text(&input, "recipient").trim().is_empty() {
-        "structured"
-    } else {
-        "freeform"
-    });
+    let layout =
+        input["layout"]
+            .as_str()
+            .unwrap_or(if text(&input, "recipient").trim().is_empty() {
+                "structured"
+            } else {
+                "freeform"
+            });
     let mut body = json!({ "name": "", "recipient": "", "content": "", "layout": layout, "recipientName": "", "recipientCompany": "", "letterDate": Moment::now().day() });
     if let Ok(application) = store.applications.get_mut(text(&input, "applicationId")) {
-        (body["recipientName"], body["recipientCompany"]) =
-            (json!(text(&application["contacts"][0], "name")), application["company"].clone());
+        (body["recipientName"], body["recipientCompany"]) = (
+            json!(text(&application["contacts"][0], "name")),
+            application["company"].clone(),
+        );
         if application["coverLetterId"].is_null() {
             application["coverLetterId"] = json!(id);
         }
     }
     edit(&mut body, &input);
     let row = json!({ "id": id, "name": "", "sourceResumeId": null, "sourceApplicationId": null, "senderLinked": false, "designLinked": false, "isLocked": false, "revision": 1 });
-    let letter = store.letters.put(&id, Document::new(row, Vec::new(), Content { body: Arc::new(body), style: None }));
+    let letter = store.letters.put(
+        &id,
+        Document::new(
+            row,
+            Vec::new(),
+            Content {
+                body: Arc::new(body),
+                style: None,
+            },
+        ),
+    );
     relink(letter, &input, resume);
     letter.save_version("created", None);
     Ok(show_with(letter, &letter.content))

@@ -34,12 +34,17 @@ pub(super) struct Limits {
 
 impl Limits {
     pub fn new(conditions: Conditions) -> Self {
-        Self { conditions, ..Self::default() }
+        Self {
+            conditions,
+            ..Self::default()
+        }
     }
 
     /// Counts a request, unless the key is spent.
     pub fn admit_request(&mut self, key: &str) -> bool {
-        let Some(quota) = self.conditions.quota else { return true };
+        let Some(quota) = self.conditions.quota else {
+            return true;
+        };
         let now = Moment::now().epoch_millis();
         let (count, last) = self.spent.entry(key.to_owned()).or_default();
         if now - *last >= QUOTA_REST_MS {
@@ -53,11 +58,19 @@ impl Limits {
     }
 
     pub fn admit_write(&mut self, input: &Value) -> Outcome<()> {
-        let Some(limit) = self.conditions.write_limit else { return Ok(()) };
+        let Some(limit) = self.conditions.write_limit else {
+            return Ok(());
+        };
         let now = Moment::now().epoch_millis();
         let recent = self
             .writes
-            .entry(input["resumeId"].as_str().or(input["id"].as_str()).unwrap_or_default().to_owned())
+            .entry(
+                input["resumeId"]
+                    .as_str()
+                    .or(input["id"].as_str())
+                    .unwrap_or_default()
+                    .to_owned(),
+            )
             .or_default();
         recent.retain(|at| now - at < WRITE_WINDOW_MS);
         if recent.len() >= limit {

@@ -12,8 +12,8 @@ use axum::{
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
-        CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult, PaginatedRequestParams,
-        ProtocolVersion, ServerCapabilities, ServerConfig,
+        CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
+        PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig,
     },
     service::RequestContext,
 };
@@ -32,8 +32,13 @@ impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
-            .with_server_info(Implementation::new("reactive-resume", VERSION).with_title("Reactive Resume stand-in"))
-            .with_instructions("A stand-in for Reactive Resume that holds one invented account in memory.")
+            .with_server_info(
+                Implementation::new("reactive-resume", VERSION)
+                    .with_title("Reactive Resume stand-in"),
+            )
+            .with_instructions(
+                "A stand-in for Reactive Resume that holds one invented account in memory.",
+            )
     }
 
     fn supported_protocol_versions(&self) -> Cow<'static, [ProtocolVersion]> {
@@ -50,7 +55,9 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(self.sandbox.tools().to_vec()))
+        Ok(ListToolsResult::with_all_items(
+            self.sandbox.tools().to_vec(),
+        ))
     }
 
     async fn call_tool(
@@ -58,14 +65,26 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let from_key =
-            context.extensions.get::<axum::http::request::Parts>().and_then(|parts| parts.extensions.get::<Access>());
-        Ok(self.sandbox.call_tool(*from_key.unwrap_or(&self.access), &request.name, request.arguments).into())
+        let from_key = context
+            .extensions
+            .get::<axum::http::request::Parts>()
+            .and_then(|parts| parts.extensions.get::<Access>());
+        Ok(self
+            .sandbox
+            .call_tool(
+                *from_key.unwrap_or(&self.access),
+                &request.name,
+                request.arguments,
+            )
+            .into())
     }
 }
 
 pub(super) fn routes(sandbox: &Sandbox) -> Router<Sandbox> {
-    let handler = Handler { sandbox: sandbox.clone(), access: Access(&[]) };
+    let handler = Handler {
+        sandbox: sandbox.clone(),
+        access: Access(&[]),
+    };
     Router::new()
         .nest_service("/mcp", crate::serve::stateless_service(handler))
         .route_layer(middleware::from_fn_with_state(sandbox.clone(), admit))
@@ -88,6 +107,10 @@ async fn admit(State(sandbox): State<Sandbox>, mut request: Request, next: Next)
 impl Sandbox {
     /// Serves the tools on standard input and output, until the input ends.
     pub(crate) async fn serve_stdio(&self, access: Access) -> Result<(), String> {
-        crate::serve::serve_stdio(Handler { sandbox: self.clone(), access }).await
+        crate::serve::serve_stdio(Handler {
+            sandbox: self.clone(),
+            access,
+        })
+        .await
     }
 }

@@ -97,7 +97,10 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Sandbox {
     /// The same account, listing these tools in place of its own.
     pub(crate) fn with_catalog(self, tools: Option<Vec<rmcp::model::Tool>>) -> Self {
-        Self { catalog: tools.map(Into::into), ..self }
+        Self {
+            catalog: tools.map(Into::into),
+            ..self
+        }
     }
 
     /// A copy of the account that goes its own way.
@@ -133,22 +136,32 @@ impl Sandbox {
     }
 
     fn authenticate(&self, headers: &HeaderMap) -> Option<Access> {
-        Access::of(headers).filter(|(key, _)| locked(&self.limits).admit_request(key)).map(|(_, access)| access)
+        Access::of(headers)
+            .filter(|(key, _)| locked(&self.limits).admit_request(key))
+            .map(|(_, access)| access)
     }
 
     fn perform(&self, operation: &Operation, access: Access, mut input: Value) -> Outcome {
         let permission = operation.permission();
         if !access.0.contains(&permission) {
             let scope = format!("api:{permission}");
-            return Err(Fault::new(403, "FORBIDDEN", format!("This key lacks the permission {scope}."))
-                .with(json!({ "scope": scope })));
+            return Err(Fault::new(
+                403,
+                "FORBIDDEN",
+                format!("This key lacks the permission {scope}."),
+            )
+            .with(json!({ "scope": scope })));
         }
         Fault::unless_valid(operation.input.conform(&mut input, Coerce::Yes))?;
         if permission != Permission::Read {
             locked(&self.limits).admit_write(&input)?;
             if holds_nul(&input) {
                 // PostgreSQL cannot store it.
-                return Err(Fault::new(500, "INTERNAL_SERVER_ERROR", "Internal server error"));
+                return Err(Fault::new(
+                    500,
+                    "INTERNAL_SERVER_ERROR",
+                    "Internal server error",
+                ));
             }
         }
         (operation.run)(&mut locked(&self.store), input)
@@ -167,19 +180,27 @@ fn holds_nul(value: &Value) -> bool {
 /// The keys are public, so a web page must not reach the sandbox through the user's browser.
 async fn gate(State(sandbox): State<Sandbox>, request: Request, next: Next) -> Response {
     if is_foreign(request.headers()) {
-        return Fault::new(403, "FORBIDDEN", "The stand-in answers only to its own Host and Origin.").into_response();
+        return Fault::new(
+            403,
+            "FORBIDDEN",
+            "The stand-in answers only to its own Host and Origin.",
+        )
+        .into_response();
     }
     let latency = locked(&sandbox.limits).conditions.latency;
     if !latency.is_zero() {
         tokio::time::sleep(latency).await;
     }
     let mut response = next.run(request).await;
-    response.headers_mut().insert("cache-control", HeaderValue::from_static("no-store"));
+    response
+        .headers_mut()
+        .insert("cache-control", HeaderValue::from_static("no-store"));
     response
 }
 
 fn is_foreign(headers: &HeaderMap) -> bool {
     let header = |name| headers.get(name).map(|value| value.to_str().unwrap_or("?"));
     let own = format!("http://{}", header("host").unwrap_or_default());
-    !own.parse().is_ok_and(|url| crate::http::is_loopback(&url)) || header("origin").is_some_and(|origin| origin != own)
+    !own.parse().is_ok_and(|url| crate::http::is_loopback(&url))
+        || header("origin").is_some_and(|origin| origin != own)
 }

@@ -10,7 +10,10 @@ use super::{
     letters,
     resume_data::TEMPLATES,
     resumes,
-    shape::{ID, Key, Shape, TEXT, TRIMMED, UNBOUNDED, list, nullable, optional, required, text, trimmed, whole},
+    shape::{
+        ID, Key, Shape, TEXT, TRIMMED, UNBOUNDED, list, nullable, optional, required, text,
+        trimmed, whole,
+    },
     store::{self, Kind, Store},
     versions,
 };
@@ -34,7 +37,11 @@ impl Operation {
     }
 
     pub fn keys(&self) -> &[Key] {
-        if let Shape::Object(keys) = &self.input { keys } else { &[] }
+        if let Shape::Object(keys) = &self.input {
+            keys
+        } else {
+            &[]
+        }
     }
 
     /// Whether `run` gives `{items, total}`.
@@ -44,10 +51,16 @@ impl Operation {
 }
 
 pub(super) static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
-    [resume_operations(), letter_operations(), version_operations(), document_operations(), application_operations()]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        resume_operations(),
+        letter_operations(),
+        version_operations(),
+        document_operations(),
+        application_operations(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 });
 
 fn operation<const N: usize>(
@@ -56,12 +69,24 @@ fn operation<const N: usize>(
     keys: [&[Key]; N],
     run: fn(&mut Store, Value) -> Outcome,
 ) -> Operation {
-    Operation { name, routes, input: Shape::Object(keys.concat()), run }
+    Operation {
+        name,
+        routes,
+        input: Shape::Object(keys.concat()),
+        run,
+    }
 }
 
 const FLAG: Shape = Shape::Flag;
 const NAME: Shape = trimmed(1, UNBOUNDED);
-const STAGES: Shape = Shape::OneOf(&["saved", "applied", "screening", "interview", "offer", "closed"]);
+const STAGES: Shape = Shape::OneOf(&[
+    "saved",
+    "applied",
+    "screening",
+    "interview",
+    "offer",
+    "closed",
+]);
 
 fn id(name: &'static str, about: &'static str) -> [Key; 1] {
     [required(name, ID).about(about)]
@@ -79,12 +104,21 @@ fn tag_filter() -> Key {
 }
 
 fn all_optional(keys: &[Key]) -> Vec<Key> {
-    keys.iter().map(|key| Key { required: false, ..key.clone() }).collect()
+    keys.iter()
+        .map(|key| Key {
+            required: false,
+            ..key.clone()
+        })
+        .collect()
 }
 
 fn resume_operations() -> Vec<Operation> {
     let resume = id("id", "The resume's id.");
-    let naming = [required("name", NAME), optional("slug", NAME), required("tags", list(TEXT))];
+    let naming = [
+        required("name", NAME),
+        optional("slug", NAME),
+        required("tags", list(TEXT)),
+    ];
     let content = [
         optional("data", Shape::AnyObject).about("Replaces the whole document."),
         optional("isPublic", FLAG),
@@ -92,48 +126,78 @@ fn resume_operations() -> Vec<Operation> {
         optional("sessionId", text(0, 64)),
     ];
     let step = Shape::Object(vec![
-        required("op", Shape::OneOf(&["add", "remove", "replace", "move", "copy", "test"])),
-        required("path", TEXT).about("A JSON Pointer into the resume's data, such as /basics/headline."),
+        required(
+            "op",
+            Shape::OneOf(&["add", "remove", "replace", "move", "copy", "test"]),
+        ),
+        required("path", TEXT)
+            .about("A JSON Pointer into the resume's data, such as /basics/headline."),
         optional("from", TEXT),
         optional("value", Shape::Any),
     ]);
     let patch = [
         required("operations", Shape::List(Box::new(step), 1)),
-        optional("expectedUpdatedAt", Shape::Time).about("Refuse the patch if the resume was saved at any other time."),
+        optional("expectedUpdatedAt", Shape::Time)
+            .about("Refuse the patch if the resume was saved at any other time."),
     ];
-    let sort = optional("sort", Shape::OneOf(&["lastUpdatedAt", "createdAt", "name"]));
+    let sort = optional(
+        "sort",
+        Shape::OneOf(&["lastUpdatedAt", "createdAt", "name"]),
+    );
     vec![
-        operation("resume.list", &["GET /resumes"], [&[tag_filter(), sort], &paging()], resumes::list),
+        operation(
+            "resume.list",
+            &["GET /resumes"],
+            [&[tag_filter(), sort], &paging()],
+            resumes::list,
+        ),
         operation("resume.tags", &["GET /resumes/tags"], [], resumes::tags),
         operation(
             "resume.create",
             &["POST /resumes"],
-            [&naming, &[optional("withSampleData", FLAG), optional("autoName", FLAG)]],
+            [
+                &naming,
+                &[optional("withSampleData", FLAG), optional("autoName", FLAG)],
+            ],
             resumes::create,
         ),
-        operation("resume.getById", &["GET /resumes/{id}"], [&resume], resumes::read),
+        operation(
+            "resume.getById",
+            &["GET /resumes/{id}"],
+            [&resume],
+            resumes::read,
+        ),
         operation(
             "resume.update",
             &["PUT /resumes/{id}", "PATCH /resumes/{id}/metadata"],
             [&resume, &all_optional(&naming), &content],
             resumes::update,
         ),
-        operation("resume.patch", &["PATCH /resumes/{id}"], [&resume, &patch], resumes::patch),
+        operation(
+            "resume.patch",
+            &["PATCH /resumes/{id}"],
+            [&resume, &patch],
+            resumes::patch,
+        ),
         operation(
             "resume.setLocked",
             &["POST /resumes/{id}/lock"],
             [&resume, &[required("isLocked", FLAG)]],
             |store, input| documents::set_locked(store, Kind::Resume, &input),
         ),
-        operation("resume.delete", &["DELETE /resumes/{id}"], [&resume], |store, input| {
-            documents::trash(store, Kind::Resume, store::text(&input, "id"))
-        }),
+        operation(
+            "resume.delete",
+            &["DELETE /resumes/{id}"],
+            [&resume],
+            |store, input| documents::trash(store, Kind::Resume, store::text(&input, "id")),
+        ),
     ]
 }
 
 fn letter_operations() -> Vec<Operation> {
     let letter = id("id", "The letter's id.");
-    let revision = [required("expectedRevision", whole(1.0, f64::MAX)).about("The revision that you last read.")];
+    let revision = [required("expectedRevision", whole(1.0, f64::MAX))
+        .about("The revision that you last read.")];
     let fields = [
         required("name", trimmed(1, 100)),
         optional("content", text(0, 100_000)).about("The whole body, as HTML."),
@@ -164,17 +228,34 @@ fn letter_operations() -> Vec<Operation> {
         operation(
             "coverLetters.create",
             &["POST /cover-letters"],
-            [&fields, &links, &[optional("layout", Shape::OneOf(&["structured", "freeform"]))]],
+            [
+                &fields,
+                &links,
+                &[optional(
+                    "layout",
+                    Shape::OneOf(&["structured", "freeform"]),
+                )],
+            ],
             letters::create,
         ),
-        operation("coverLetters.getById", &["GET /cover-letters/{id}"], [&letter], letters::read),
+        operation(
+            "coverLetters.getById",
+            &["GET /cover-letters/{id}"],
+            [&letter],
+            letters::read,
+        ),
         operation(
             "coverLetters.update",
             &["PATCH /cover-letters/{id}", "PUT /cover-letters/{id}"],
             [&letter, &revision, &all_optional(&fields), &relinks],
             letters::update,
         ),
-        operation("coverLetters.delete", &["DELETE /cover-letters/{id}"], [&letter, &revision], letters::delete),
+        operation(
+            "coverLetters.delete",
+            &["DELETE /cover-letters/{id}"],
+            [&letter, &revision],
+            letters::delete,
+        ),
     ]
 }
 
@@ -216,18 +297,35 @@ fn version_operations() -> Vec<Operation> {
             ]
         }};
     }
-    let of_resumes =
-        for_kind!("resume", "/resumes/{resumeId}/versions", Kind::Resume, id("resumeId", "The resume's id."), 80);
-    let of_letters =
-        for_kind!("coverLetters", "/cover-letters/{id}/versions", Kind::Letter, id("id", "The letter's id."), 100);
+    let of_resumes = for_kind!(
+        "resume",
+        "/resumes/{resumeId}/versions",
+        Kind::Resume,
+        id("resumeId", "The resume's id."),
+        80
+    );
+    let of_letters = for_kind!(
+        "coverLetters",
+        "/cover-letters/{id}/versions",
+        Kind::Letter,
+        id("id", "The letter's id."),
+        100
+    );
     of_resumes.into_iter().chain(of_letters).collect()
 }
 
 fn document_operations() -> Vec<Operation> {
-    let document =
-        [required("type", Shape::OneOf(&["resume", "letter"])), required("id", ID).about("The document's id.")];
+    let document = [
+        required("type", Shape::OneOf(&["resume", "letter"])),
+        required("id", ID).about("The document's id."),
+    ];
     vec![
-        operation("documents.counts", &["GET /documents/counts"], [], documents::counts),
+        operation(
+            "documents.counts",
+            &["GET /documents/counts"],
+            [],
+            documents::counts,
+        ),
         operation(
             "documents.list",
             &["GET /documents"],
@@ -244,9 +342,16 @@ fn document_operations() -> Vec<Operation> {
             "documents.trash",
             &["POST /documents/trash", "PUT /documents/{type}/{id}/trash"],
             [&document],
-            |store, input| documents::trash(store, Kind::named_in(&input), store::text(&input, "id")),
+            |store, input| {
+                documents::trash(store, Kind::named_in(&input), store::text(&input, "id"))
+            },
         ),
-        operation("documents.restore", &["POST /documents/restore"], [&document], documents::restore),
+        operation(
+            "documents.restore",
+            &["POST /documents/restore"],
+            [&document],
+            documents::restore,
+        ),
         operation(
             "documents.deleteFromTrash",
             &["DELETE /documents/{type}/{id}/trash"],
@@ -264,7 +369,10 @@ fn document_operations() -> Vec<Operation> {
 
 fn application_operations() -> Vec<Operation> {
     let application = id("id", "The application's id.");
-    let entry = id("entryId", "The id of an entry in the application's activity.");
+    let entry = id(
+        "entryId",
+        "The id of an entry in the application's activity.",
+    );
     let contact = [
         required("name", NAME),
         optional("role", TRIMMED).or(""),
@@ -277,7 +385,10 @@ fn application_operations() -> Vec<Operation> {
         required("role", NAME),
         optional("status", STAGES),
         optional("stageEnteredAt", Shape::Date).about("The day on which the new status began."),
-        nullable("closedReason", Shape::OneOf(&["not-selected", "withdrew", "accepted-other", "no-response"])),
+        nullable(
+            "closedReason",
+            Shape::OneOf(&["not-selected", "withdrew", "accepted-other", "no-response"]),
+        ),
         optional("tags", list(TEXT)).about("Replaces all tags."),
         optional("requirements", list(TEXT)).about("Replaces all requirements."),
         optional("contacts", list(Shape::Object(contact.into()))).about("Replaces all contacts."),
@@ -286,14 +397,27 @@ fn application_operations() -> Vec<Operation> {
         nullable("followUpAt", TEXT).about("An ISO date and time with Z or an offset."),
         nullable("postingSource", Shape::Any),
     ];
-    fields.extend(["location", "salary", "source", "followUpNote"].map(|name| nullable(name, TRIMMED)));
     fields.extend(
-        ["resumeId", "coverLetterId", "notes", "resumeFileUrl", "resumeFileName", "coverLetterUrl", "coverLetterName"]
-            .map(|name| nullable(name, TEXT)),
+        ["location", "salary", "source", "followUpNote"].map(|name| nullable(name, TRIMMED)),
+    );
+    fields.extend(
+        [
+            "resumeId",
+            "coverLetterId",
+            "notes",
+            "resumeFileUrl",
+            "resumeFileName",
+            "coverLetterUrl",
+            "coverLetterName",
+        ]
+        .map(|name| nullable(name, TEXT)),
     );
     let interview = [
         required("at", Shape::Time).about("The start, with Z or an offset. It is stored in UTC."),
-        required("kind", Shape::OneOf(&["screening", "technical", "behavioral", "onsite", "other"])),
+        required(
+            "kind",
+            Shape::OneOf(&["screening", "technical", "behavioral", "onsite", "other"]),
+        ),
         optional("durationMinutes", whole(5.0, 1440.0)),
         optional("location", trimmed(0, 500)),
         optional("notes", trimmed(0, 5_000)),
@@ -306,17 +430,42 @@ fn application_operations() -> Vec<Operation> {
             [&[optional("status", STAGES), tag_filter()], &paging()],
             applications::list,
         ),
-        operation("applications.stats", &["GET /applications/stats"], [], applications::stats),
-        operation("applications.tags", &["GET /applications/tags"], [], applications::tags),
-        operation("applications.create", &["POST /applications"], [&fields], applications::create),
-        operation("applications.getById", &["GET /applications/{id}"], [&application], applications::read),
+        operation(
+            "applications.stats",
+            &["GET /applications/stats"],
+            [],
+            applications::stats,
+        ),
+        operation(
+            "applications.tags",
+            &["GET /applications/tags"],
+            [],
+            applications::tags,
+        ),
+        operation(
+            "applications.create",
+            &["POST /applications"],
+            [&fields],
+            applications::create,
+        ),
+        operation(
+            "applications.getById",
+            &["GET /applications/{id}"],
+            [&application],
+            applications::read,
+        ),
         operation(
             "applications.update",
             &["PATCH /applications/{id}", "PUT /applications/{id}"],
             [&application, &all_optional(&fields)],
             applications::update,
         ),
-        operation("applications.delete", &["DELETE /applications/{id}"], [&application], applications::delete),
+        operation(
+            "applications.delete",
+            &["DELETE /applications/{id}"],
+            [&application],
+            applications::delete,
+        ),
         operation(
             "applications.addNote",
             &["POST /applications/{id}/notes"],
@@ -331,13 +480,19 @@ fn application_operations() -> Vec<Operation> {
         ),
         operation(
             "applications.updateInterview",
-            &["PATCH /applications/{id}/interviews/{entryId}", "PUT /applications/{id}/interviews/{entryId}"],
+            &[
+                "PATCH /applications/{id}/interviews/{entryId}",
+                "PUT /applications/{id}/interviews/{entryId}",
+            ],
             [&application, &entry, &all_optional(&interview)],
             applications::update_interview,
         ),
         operation(
             "applications.updateTimelineEntry",
-            &["PATCH /applications/{id}/timeline/{entryId}", "PUT /applications/{id}/timeline/{entryId}"],
+            &[
+                "PATCH /applications/{id}/timeline/{entryId}",
+                "PUT /applications/{id}/timeline/{entryId}",
+            ],
             [&application, &entry, &all_optional(&note)],
             applications::update_entry,
         ),

@@ -22,9 +22,15 @@ use super::{
 const LARGEST_BODY: usize = 40 << 20;
 
 pub(super) fn routes() -> Router<Sandbox> {
-    let mut router = Router::new().route("/api/health", get(health)).route("/api/auth/get-session", get(session));
+    let mut router = Router::new()
+        .route("/api/health", get(health))
+        .route("/api/auth/get-session", get(session));
     for operation in OPERATIONS.iter() {
-        for (method, path) in operation.routes.iter().filter_map(|route| route.split_once(' ')) {
+        for (method, path) in operation
+            .routes
+            .iter()
+            .filter_map(|route| route.split_once(' '))
+        {
             let filter = method
                 .parse::<Method>()
                 .ok()
@@ -35,8 +41,11 @@ pub(super) fn routes() -> Router<Sandbox> {
                                 RawQuery(query): RawQuery,
                                 headers: HeaderMap,
                                 body: Result<Bytes, BytesRejection>| async move {
-                let mut input =
-                    if method == "GET" { from_query(&query.unwrap_or_default()) } else { from_body(&headers, body)? };
+                let mut input = if method == "GET" {
+                    from_query(&query.unwrap_or_default())
+                } else {
+                    from_body(&headers, body)?
+                };
                 for (key, value) in path {
                     input[key] = json!(value);
                 }
@@ -46,7 +55,10 @@ pub(super) fn routes() -> Router<Sandbox> {
         }
     }
     let unknown = async || Fault::not_found();
-    router.fallback(unknown).method_not_allowed_fallback(unknown).layer(DefaultBodyLimit::max(LARGEST_BODY))
+    router
+        .fallback(unknown)
+        .method_not_allowed_fallback(unknown)
+        .layer(DefaultBodyLimit::max(LARGEST_BODY))
 }
 
 async fn health() -> Json<Value> {
@@ -71,9 +83,10 @@ fn from_query(query: &str) -> Value {
     let mut input = json!({});
     for (key, value) in url::form_urlencoded::parse(query.as_bytes()) {
         match key.split_once('[') {
-            Some((name, _)) if input[name].is_array() => {
-                input[name].as_array_mut().into_iter().for_each(|items| items.push(json!(value)))
-            }
+            Some((name, _)) if input[name].is_array() => input[name]
+                .as_array_mut()
+                .into_iter()
+                .for_each(|items| items.push(json!(value))),
             Some((name, _)) => input[name] = json!([value]),
             None => input[&*key] = json!(value),
         }
@@ -83,17 +96,32 @@ fn from_query(query: &str) -> Value {
 
 fn from_body(headers: &HeaderMap, body: Result<Bytes, BytesRejection>) -> Outcome {
     let body = body.map_err(|_| Fault::new(413, "PAYLOAD_TOO_LARGE", "Payload Too Large"))?;
-    let is_json = headers.get("content-type").is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"));
+    let is_json = headers
+        .get("content-type")
+        .is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"));
     match serde_json::from_slice(&body) {
         _ if body.is_empty() => Ok(json!({})),
         Ok(input @ Value::Object(_)) if is_json => Ok(input),
-        _ => Err(Fault::bad_request("The body must be a JSON object, sent as application/json.")),
+        _ => Err(Fault::bad_request(
+            "The body must be a JSON object, sent as application/json.",
+        )),
     }
 }
 
-fn respond(sandbox: &Sandbox, operation: &Operation, headers: &HeaderMap, input: Value) -> Outcome<Response> {
-    let access = sandbox.authenticate(headers).ok_or_else(|| Fault::new(401, "UNAUTHORIZED", "Unauthorized"))?;
-    let asked = |key: &str| input[key].as_str().and_then(|number| number.parse::<u64>().ok());
+fn respond(
+    sandbox: &Sandbox,
+    operation: &Operation,
+    headers: &HeaderMap,
+    input: Value,
+) -> Outcome<Response> {
+    let access = sandbox
+        .authenticate(headers)
+        .ok_or_else(|| Fault::new(401, "UNAUTHORIZED", "Unauthorized"))?;
+    let asked = |key: &str| {
+        input[key]
+            .as_str()
+            .and_then(|number| number.parse::<u64>().ok())
+    };
     let (limit, offset) = (asked("limit"), asked("offset"));
     let mut output = sandbox.perform(operation, access, input)?;
     Ok(if output.is_null() {
@@ -106,7 +134,10 @@ fn respond(sandbox: &Sandbox, operation: &Operation, headers: &HeaderMap, input:
             ("x-limit", paged.then(|| limit.unwrap_or(20))),
             ("x-offset", paged.then(|| offset.unwrap_or(0))),
         ];
-        for (name, count) in counts.into_iter().filter_map(|(name, count)| Some((name, count?))) {
+        for (name, count) in counts
+            .into_iter()
+            .filter_map(|(name, count)| Some((name, count?)))
+        {
             response.headers_mut().insert(name, count.into());
         }
         response
@@ -117,13 +148,16 @@ fn respond(sandbox: &Sandbox, operation: &Operation, headers: &HeaderMap, input:
 
 impl IntoResponse for Fault {
     fn into_response(self) -> Response {
-        let mut response =
-            (StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR), Json(self.body()))
-                .into_response();
-        if let Some(Ok(challenge)) = self.data["scope"]
-            .as_str()
-            .map(|scope| HeaderValue::try_from(format!(r#"Bearer error="insufficient_scope", scope="{scope}""#)))
-        {
+        let mut response = (
+            StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR),
+            Json(self.body()),
+        )
+            .into_response();
+        if let Some(Ok(challenge)) = self.data["scope"].as_str().map(|scope| {
+            HeaderValue::try_from(format!(
+                r#"Bearer error="insufficient_scope", scope="{scope}""#
+            ))
+        }) {
             response.headers_mut().insert("www-authenticate", challenge);
         }
         response

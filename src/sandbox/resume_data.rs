@@ -5,7 +5,9 @@ use std::sync::{Arc, LazyLock};
 use serde_json::{Value, json};
 
 use super::{
-    shape::{Coerce, ID, Issue, Key, Shape, TEXT, list, nullable, number, optional, required, whole},
+    shape::{
+        Coerce, ID, Issue, Key, Shape, TEXT, list, nullable, number, optional, required, whole,
+    },
     store::text,
 };
 
@@ -29,18 +31,68 @@ pub(super) const TEMPLATES: &[&str] = &[
 
 /// Each section with its icon, the key that its items must fill, and their other keys.
 const SECTIONS: [(&str, &str, &str, &str); 12] = [
-    ("profiles", "messenger-logo", "network", "icon iconColor username website"),
-    ("experience", "briefcase", "company", "position location period website description roles"),
-    ("education", "graduation-cap", "school", "degree area grade location period website description"),
-    ("projects", "code-simple", "name", "period website description"),
-    ("skills", "compass-tool", "name", "icon iconColor proficiency level keywords"),
+    (
+        "profiles",
+        "messenger-logo",
+        "network",
+        "icon iconColor username website",
+    ),
+    (
+        "experience",
+        "briefcase",
+        "company",
+        "position location period website description roles",
+    ),
+    (
+        "education",
+        "graduation-cap",
+        "school",
+        "degree area grade location period website description",
+    ),
+    (
+        "projects",
+        "code-simple",
+        "name",
+        "period website description",
+    ),
+    (
+        "skills",
+        "compass-tool",
+        "name",
+        "icon iconColor proficiency level keywords",
+    ),
     ("languages", "translate", "language", "fluency level"),
     ("interests", "football", "name", "icon iconColor keywords"),
-    ("awards", "trophy", "title", "awarder date website description"),
-    ("certifications", "certificate", "title", "issuer date website description"),
-    ("publications", "books", "title", "publisher date website description"),
-    ("volunteer", "hand-heart", "organization", "location period website description"),
-    ("references", "phone", "name", "position website phone description"),
+    (
+        "awards",
+        "trophy",
+        "title",
+        "awarder date website description",
+    ),
+    (
+        "certifications",
+        "certificate",
+        "title",
+        "issuer date website description",
+    ),
+    (
+        "publications",
+        "books",
+        "title",
+        "publisher date website description",
+    ),
+    (
+        "volunteer",
+        "hand-heart",
+        "organization",
+        "location period website description",
+    ),
+    (
+        "references",
+        "phone",
+        "name",
+        "position website phone description",
+    ),
 ];
 
 pub(super) static SHAPE: LazyLock<Shape> = LazyLock::new(|| shape(&|key, _| key));
@@ -48,7 +100,8 @@ pub(super) static SHAPE: LazyLock<Shape> = LazyLock::new(|| shape(&|key, _| key)
 /// Validation fills in every key that has a default, so the blank resume is the schema with defaults throughout.
 pub(super) static BLANK: LazyLock<Arc<Value>> = LazyLock::new(|| {
     let mut blank = filled(&shape(&Key::or));
-    blank["metadata"]["stylesheet"] = json!({ "mode": "semantic", "source": { "languageVersion": 1, "text": "" } });
+    blank["metadata"]["stylesheet"] =
+        json!({ "mode": "semantic", "source": { "languageVersion": 1, "text": "" } });
     Arc::new(blank)
 });
 
@@ -57,7 +110,12 @@ fn filled(shape: &Shape) -> Value {
         Shape::Object(keys) => keys
             .iter()
             .filter(|key| key.required || key.default.is_some())
-            .map(|key| (key.name, key.default.clone().unwrap_or_else(|| filled(&key.shape))))
+            .map(|key| {
+                (
+                    key.name,
+                    key.default.clone().unwrap_or_else(|| filled(&key.shape)),
+                )
+            })
             .collect(),
         Shape::List(..) => json!([]),
         Shape::Flag => json!(false),
@@ -71,7 +129,10 @@ fn texts(names: &'static str) -> Vec<Key> {
 }
 
 fn flags(names: &'static str) -> Vec<Key> {
-    names.split(' ').map(|name| required(name, Shape::Flag)).collect()
+    names
+        .split(' ')
+        .map(|name| required(name, Shape::Flag))
+        .collect()
 }
 
 fn object<const N: usize>(parts: [Vec<Key>; N]) -> Shape {
@@ -92,11 +153,23 @@ fn item_keys(names: &'static str) -> Vec<Key> {
     };
     let key = |name| match name {
         "website" => {
-            vec![required(name, object([texts("url label"), vec![required("inlineLink", Shape::Flag).or(false)]]))]
+            vec![required(
+                name,
+                object([
+                    texts("url label"),
+                    vec![required("inlineLink", Shape::Flag).or(false)],
+                ]),
+            )]
         }
         "level" => vec![required(name, number(0.0, 5.0)).or(0)],
         "keywords" => vec![required(name, list(TEXT)).or(json!([]))],
-        "roles" => vec![required(name, list(Shape::Object(item_keys("id position period description")))).or(json!([]))],
+        "roles" => vec![
+            required(
+                name,
+                list(Shape::Object(item_keys("id position period description"))),
+            )
+            .or(json!([])),
+        ],
         "iconColor" => vec![required(name, TEXT).or("")],
         "period" | "date" => vec![required(name, TEXT), dates()],
         _ => texts(name),
@@ -113,10 +186,20 @@ fn shape(blank: &dyn Fn(Key, Value) -> Key) -> Shape {
             required("columns", whole(1.0, 6.0)),
             required("showHeading", Shape::Flag).or(true),
         ];
-        [texts("title"), keys, flags("hidden keepTogether startOnNewPage")].concat()
+        [
+            texts("title"),
+            keys,
+            flags("hidden keepTogether startOnNewPage"),
+        ]
+        .concat()
     };
     let section = |(name, icon, main, others): (&'static str, &str, &'static str, &'static str)| {
-        let item = object([texts("id"), flags("hidden"), vec![required(main, ID)], item_keys(others)]);
+        let item = object([
+            texts("id"),
+            flags("hidden"),
+            vec![required(main, ID)],
+            item_keys(others),
+        ]);
         let layouts = [
             required("layout", Shape::OneOf(&["default", "inline"])).or("default"),
             required("keywordLayout", Shape::OneOf(&["inline", "list"])).or("inline"),
@@ -126,13 +209,19 @@ fn shape(blank: &dyn Fn(Key, Value) -> Key) -> Shape {
             object([
                 frame(icon),
                 vec![required("items", list(item))],
-                if name == "skills" { layouts.into() } else { Vec::new() },
+                if name == "skills" {
+                    layouts.into()
+                } else {
+                    Vec::new()
+                },
             ]),
         )
     };
     let colour = |name, rgba: &str| set(name, TEXT, json!(format!("rgba({rgba})")));
     let font = |name, size: u8, weights: Value| {
-        let weight = Shape::OneOf(&["100", "200", "300", "400", "500", "600", "700", "800", "900"]);
+        let weight = Shape::OneOf(&[
+            "100", "200", "300", "400", "500", "600", "700", "800", "900",
+        ]);
         required(
             name,
             Shape::Object(vec![
@@ -165,7 +254,13 @@ fn shape(blank: &dyn Fn(Key, Value) -> Key) -> Shape {
         optional("sidebarSide", TEXT),
         set(
             "pages",
-            list(object([flags("fullWidth"), vec![required("main", list(TEXT)), required("sidebar", list(TEXT))]])),
+            list(object([
+                flags("fullWidth"),
+                vec![
+                    required("main", list(TEXT)),
+                    required("sidebar", list(TEXT)),
+                ],
+            ])),
             first_page,
         ),
     ];
@@ -174,13 +269,27 @@ fn shape(blank: &dyn Fn(Key, Value) -> Key) -> Shape {
         set("gapY", positive(), json!(6)),
         set("marginX", number(0.0, 100.0), json!(14)),
         set("marginY", number(0.0, 100.0), json!(12)),
-        set("format", Shape::OneOf(&["a4", "letter", "free-form"]), json!("a4")),
+        set(
+            "format",
+            Shape::OneOf(&["a4", "letter", "free-form"]),
+            json!("a4"),
+        ),
         set("locale", TEXT, json!("en-US")),
-        required("dateFormat", Shape::OneOf(&["short", "long", "numeric", "iso"])).or("short"),
+        required(
+            "dateFormat",
+            Shape::OneOf(&["short", "long", "numeric", "iso"]),
+        )
+        .or("short"),
         set("hideSectionIcons", Shape::Flag, json!(true)),
     ];
     let design = vec![
-        required("level", Shape::Object(vec![set("icon", TEXT, json!("star")), set("type", TEXT, json!("circle"))])),
+        required(
+            "level",
+            Shape::Object(vec![
+                set("icon", TEXT, json!("star")),
+                set("type", TEXT, json!("circle")),
+            ]),
+        ),
         required(
             "colors",
             Shape::Object(vec![
@@ -210,11 +319,17 @@ fn shape(blank: &dyn Fn(Key, Value) -> Key) -> Shape {
     ];
     let links = vec![
         required("website", Shape::Object(texts("url label"))),
-        required("customFields", list(Shape::Object(texts("id icon text link")))),
+        required(
+            "customFields",
+            list(Shape::Object(texts("id icon text link"))),
+        ),
     ];
     Shape::Object(vec![
         required("picture", object([flags("hidden"), texts("url"), picture])),
-        required("basics", object([texts("name headline email phone location"), links])),
+        required(
+            "basics",
+            object([texts("name headline email phone location"), links]),
+        ),
         required("summary", object([frame("article"), texts("content")])),
         required("sections", Shape::Object(SECTIONS.map(section).into())),
         required("customSections", list(Shape::AnyObject)),
@@ -233,8 +348,18 @@ pub(super) fn conform(data: &mut Value) -> Vec<Issue> {
     }
     let format = text(&data["metadata"]["page"], "dateFormat").to_owned();
     for (section, ..) in SECTIONS {
-        for (index, item) in data["sections"][section]["items"].as_array_mut().into_iter().flatten().enumerate() {
-            let Some(key) = ["period", "date"].into_iter().find(|key| item.get(key).is_some()) else { continue };
+        for (index, item) in data["sections"][section]["items"]
+            .as_array_mut()
+            .into_iter()
+            .flatten()
+            .enumerate()
+        {
+            let Some(key) = ["period", "date"]
+                .into_iter()
+                .find(|key| item.get(key).is_some())
+            else {
+                continue;
+            };
             if item.get("dates").is_none() {
                 item["dates"] = parse_period(text(item, key));
             }
@@ -242,7 +367,13 @@ pub(super) fn conform(data: &mut Value) -> Vec<Issue> {
                 Some(period) => item[key] = json!(period),
                 None => issues.push(Issue {
                     code: "invalid_format",
-                    path: vec![json!("sections"), json!(section), json!("items"), json!(index), json!("dates")],
+                    path: vec![
+                        json!("sections"),
+                        json!(section),
+                        json!("items"),
+                        json!(index),
+                        json!("dates"),
+                    ],
                     message: "Invalid input: expected YYYY or YYYY-MM".into(),
                 }),
             }
@@ -267,10 +398,20 @@ const MONTHS: [&str; 12] = [
 ];
 
 fn print_month(date: &str, format: &str) -> Option<String> {
-    let (year, month) = date.split_once('-').map_or((date, None), |(year, month)| (year, Some(month)));
+    let (year, month) = date
+        .split_once('-')
+        .map_or((date, None), |(year, month)| (year, Some(month)));
     (year.len() == 4 && year.bytes().all(|byte| byte.is_ascii_digit())).then_some(())?;
-    let Some(month) = month else { return Some(year.to_owned()) };
-    let name = MONTHS.get(month.parse::<usize>().ok().filter(|_| month.len() == 2)?.checked_sub(1)?)?;
+    let Some(month) = month else {
+        return Some(year.to_owned());
+    };
+    let name = MONTHS.get(
+        month
+            .parse::<usize>()
+            .ok()
+            .filter(|_| month.len() == 2)?
+            .checked_sub(1)?,
+    )?;
     Some(match format {
         "long" => format!("{name} {year}"),
         "numeric" => format!("{month}/{year}"),
@@ -284,19 +425,38 @@ fn print_period(dates: &Value, format: &str) -> Option<String> {
         return Some(raw.to_owned());
     }
     let end = |key: &str| dates[key].as_str().map(|date| print_month(date, format));
-    let last = if dates["present"] == true { Some(Some("Present".to_owned())) } else { end("end") };
-    Some([end("start"), last].into_iter().flatten().collect::<Option<Vec<_>>>()?.join(" – "))
+    let last = if dates["present"] == true {
+        Some(Some("Present".to_owned()))
+    } else {
+        end("end")
+    };
+    Some(
+        [end("start"), last]
+            .into_iter()
+            .flatten()
+            .collect::<Option<Vec<_>>>()?
+            .join(" – "),
+    )
 }
 
 fn parse_period(period: &str) -> Value {
     let month = |text: &str| match text.trim().split_once(' ') {
         Some((name, year)) => print_month(
-            &format!("{year}-{:02}", MONTHS.iter().position(|month| name.len() >= 3 && month.starts_with(name))? + 1),
+            &format!(
+                "{year}-{:02}",
+                MONTHS
+                    .iter()
+                    .position(|month| name.len() >= 3 && month.starts_with(name))?
+                    + 1
+            ),
             "iso",
         ),
         None => print_month(text.trim(), "iso"),
     };
-    let (start, end) = period.split_once('–').or(period.split_once(" - ")).unwrap_or((period, ""));
+    let (start, end) = period
+        .split_once('–')
+        .or(period.split_once(" - "))
+        .unwrap_or((period, ""));
     let present = end.trim().eq_ignore_ascii_case("present");
     match (month(start), month(end)) {
         (Some(start), finish) if finish.is_some() || present || end.is_empty() => {

@@ -8,8 +8,16 @@ use crate::calendar::{Day, Moment};
 
 #[derive(Clone, Debug)]
 pub(super) enum Shape {
-    Text { least: usize, most: usize, trimmed: bool },
-    Number { least: f64, most: f64, whole: bool },
+    Text {
+        least: usize,
+        most: usize,
+        trimmed: bool,
+    },
+    Number {
+        least: f64,
+        most: f64,
+        whole: bool,
+    },
     Flag,
     OneOf(&'static [&'static str]),
     Date,
@@ -38,19 +46,35 @@ pub(super) const TRIMMED: Shape = trimmed(0, UNBOUNDED);
 pub(super) const ID: Shape = text(1, UNBOUNDED);
 
 pub(super) const fn text(least: usize, most: usize) -> Shape {
-    Shape::Text { least, most, trimmed: false }
+    Shape::Text {
+        least,
+        most,
+        trimmed: false,
+    }
 }
 
 pub(super) const fn trimmed(least: usize, most: usize) -> Shape {
-    Shape::Text { least, most, trimmed: true }
+    Shape::Text {
+        least,
+        most,
+        trimmed: true,
+    }
 }
 
 pub(super) const fn number(least: f64, most: f64) -> Shape {
-    Shape::Number { least, most, whole: false }
+    Shape::Number {
+        least,
+        most,
+        whole: false,
+    }
 }
 
 pub(super) const fn whole(least: f64, most: f64) -> Shape {
-    Shape::Number { least, most, whole: true }
+    Shape::Number {
+        least,
+        most,
+        whole: true,
+    }
 }
 
 pub(super) fn list(item: Shape) -> Shape {
@@ -58,11 +82,20 @@ pub(super) fn list(item: Shape) -> Shape {
 }
 
 pub(super) fn required(name: &'static str, shape: Shape) -> Key {
-    Key { name, shape, required: true, default: None, about: "" }
+    Key {
+        name,
+        shape,
+        required: true,
+        default: None,
+        about: "",
+    }
 }
 
 pub(super) fn optional(name: &'static str, shape: Shape) -> Key {
-    Key { required: false, ..required(name, shape) }
+    Key {
+        required: false,
+        ..required(name, shape)
+    }
 }
 
 pub(super) fn nullable(name: &'static str, shape: Shape) -> Key {
@@ -71,7 +104,11 @@ pub(super) fn nullable(name: &'static str, shape: Shape) -> Key {
 
 impl Key {
     pub fn or(self, default: impl Into<Value>) -> Self {
-        Self { required: false, default: Some(default.into()), ..self }
+        Self {
+            required: false,
+            default: Some(default.into()),
+            ..self
+        }
     }
 
     fn schema(&self) -> Value {
@@ -102,9 +139,17 @@ impl Issue {
         let path: Vec<_> = self
             .path
             .iter()
-            .map(|segment| segment.as_str().map_or_else(|| segment.to_string(), str::to_owned))
+            .map(|segment| {
+                segment
+                    .as_str()
+                    .map_or_else(|| segment.to_string(), str::to_owned)
+            })
             .collect();
-        if path.is_empty() { self.message.clone() } else { format!("{} at {}", self.message, path.join(".")) }
+        if path.is_empty() {
+            self.message.clone()
+        } else {
+            format!("{} at {}", self.message, path.join("."))
+        }
     }
 }
 
@@ -124,59 +169,102 @@ impl Shape {
     }
 
     fn check(&self, value: &mut Value, coerce: Coerce, issues: &mut Vec<Issue>) {
-        if let (Coerce::Yes, Self::Number { .. } | Self::Flag, Value::String(text)) = (coerce, self, &*value)
+        if let (Coerce::Yes, Self::Number { .. } | Self::Flag, Value::String(text)) =
+            (coerce, self, &*value)
             && let Ok(converted) = serde_json::from_str(text)
         {
             *value = converted;
         }
-        let mut fault = |code, message: String| issues.push(Issue { code, path: Vec::new(), message });
+        let mut fault = |code, message: String| {
+            issues.push(Issue {
+                code,
+                path: Vec::new(),
+                message,
+            })
+        };
         match (self, value) {
             (Self::Any, _)
             | (Self::Nullable(_), Value::Null)
             | (Self::Flag, Value::Bool(_))
             | (Self::AnyObject, Value::Object(_)) => {}
             (Self::Nullable(inner), value) => inner.check(value, coerce, issues),
-            (Self::Text { least, most, trimmed }, Value::String(text)) => {
+            (
+                Self::Text {
+                    least,
+                    most,
+                    trimmed,
+                },
+                Value::String(text),
+            ) => {
                 if *trimmed && text.trim().len() != text.len() {
                     *text = text.trim().to_owned();
                 }
                 if text.len() < *least {
-                    fault("too_small", format!("Too small: expected string to have >={least} characters"));
+                    fault(
+                        "too_small",
+                        format!("Too small: expected string to have >={least} characters"),
+                    );
                 } else if text.len() > *most && text.encode_utf16().count() > *most {
-                    fault("too_big", format!("Too big: expected string to have <={most} characters"));
+                    fault(
+                        "too_big",
+                        format!("Too big: expected string to have <={most} characters"),
+                    );
                 }
             }
-            (Self::Number { least, most, whole }, value @ Value::Number(_)) => match value.as_f64().unwrap_or(f64::NAN)
-            {
-                number if *whole && number.fract() != 0.0 => {
-                    fault("invalid_type", "Invalid input: expected int, received number".into())
+            (Self::Number { least, most, whole }, value @ Value::Number(_)) => {
+                match value.as_f64().unwrap_or(f64::NAN) {
+                    number if *whole && number.fract() != 0.0 => fault(
+                        "invalid_type",
+                        "Invalid input: expected int, received number".into(),
+                    ),
+                    number if number < *least => fault(
+                        "too_small",
+                        format!("Too small: expected number to be >={least}"),
+                    ),
+                    number if number > *most => fault(
+                        "too_big",
+                        format!("Too big: expected number to be <={most}"),
+                    ),
+                    number if *whole => *value = json!(number as i64),
+                    _ => {}
                 }
-                number if number < *least => fault("too_small", format!("Too small: expected number to be >={least}")),
-                number if number > *most => fault("too_big", format!("Too big: expected number to be <={most}")),
-                number if *whole => *value = json!(number as i64),
-                _ => {}
-            },
+            }
             (Self::OneOf(words), Value::String(word)) if words.contains(&word.as_str()) => {}
-            (Self::OneOf(words), _) => {
-                fault("invalid_value", format!("Invalid option: expected one of {}", words.join("|")))
-            }
+            (Self::OneOf(words), _) => fault(
+                "invalid_value",
+                format!("Invalid option: expected one of {}", words.join("|")),
+            ),
             (Self::Date | Self::Time | Self::WebAddress | Self::Email, Value::String(text)) => {
                 if let Err(expected) = self.check_format(text) {
-                    fault("invalid_format", format!("Invalid input: expected {expected}"));
+                    fault(
+                        "invalid_format",
+                        format!("Invalid input: expected {expected}"),
+                    );
                 }
             }
-            (Self::List(_, least), Value::Array(items)) if items.len() < *least => {
-                fault("too_small", format!("Too small: expected array to have >={least} items"))
-            }
+            (Self::List(_, least), Value::Array(items)) if items.len() < *least => fault(
+                "too_small",
+                format!("Too small: expected array to have >={least} items"),
+            ),
             (Self::List(item, _), Value::Array(items)) => {
                 for (index, value) in items.iter_mut().enumerate() {
-                    within(|| json!(index), issues, |issues| item.check(value, coerce, issues));
+                    within(
+                        || json!(index),
+                        issues,
+                        |issues| item.check(value, coerce, issues),
+                    );
                 }
             }
-            (Self::Object(keys), Value::Object(entries)) => check_keys(keys, entries, coerce, issues),
+            (Self::Object(keys), Value::Object(entries)) => {
+                check_keys(keys, entries, coerce, issues)
+            }
             (_, other) => fault(
                 "invalid_type",
-                format!("Invalid input: expected {}, received {}", self.type_name(), json_type(other)),
+                format!(
+                    "Invalid input: expected {}, received {}",
+                    self.type_name(),
+                    json_type(other)
+                ),
             ),
         }
     }
@@ -184,7 +272,11 @@ impl Shape {
     fn check_format(&self, text: &mut String) -> Result<(), &'static str> {
         *text = text.trim().to_owned();
         let (valid, expected) = match self {
-            Self::Date => (text.parse::<Day>().is_ok_and(|day| day.to_string() == *text), "a real date as YYYY-MM-DD"),
+            Self::Date => (
+                text.parse::<Day>()
+                    .is_ok_and(|day| day.to_string() == *text),
+                "a real date as YYYY-MM-DD",
+            ),
             Self::Time => {
                 let spelled_fully = text.get(10..11) == Some("T")
                     && text.get(16..17) == Some(":")
@@ -198,7 +290,10 @@ impl Shape {
                 url::Url::parse(text).is_ok_and(|url| matches!(url.scheme(), "http" | "https")),
                 "an http or https URL",
             ),
-            _ => (text.is_empty() || (text.is_ascii() && text.validate_email()), "an email address"),
+            _ => (
+                text.is_empty() || (text.is_ascii() && text.validate_email()),
+                "an email address",
+            ),
         };
         if valid { Ok(()) } else { Err(expected) }
     }
@@ -212,7 +307,9 @@ impl Shape {
         };
         match self {
             Self::Any => return json!({}),
-            Self::Nullable(inner) => return json!({ "anyOf": [inner.schema(), { "type": "null" }] }),
+            Self::Nullable(inner) => {
+                return json!({ "anyOf": [inner.schema(), { "type": "null" }] });
+            }
             Self::Text { least, most, .. } => {
                 set("minLength", json!(least), *least > 0);
                 set("maxLength", json!(most), *most != UNBOUNDED);
@@ -229,8 +326,16 @@ impl Shape {
                 set("minItems", json!(least), *least > 0);
             }
             Self::Object(keys) => {
-                let required: Vec<_> = keys.iter().filter(|key| key.required).map(|key| key.name).collect();
-                set("properties", keys.iter().map(|key| (key.name, key.schema())).collect(), true);
+                let required: Vec<_> = keys
+                    .iter()
+                    .filter(|key| key.required)
+                    .map(|key| key.name)
+                    .collect();
+                set(
+                    "properties",
+                    keys.iter().map(|key| (key.name, key.schema())).collect(),
+                    true,
+                );
                 set("required", json!(required), !required.is_empty());
             }
             Self::Flag | Self::WebAddress | Self::Email | Self::AnyObject => {}
@@ -251,7 +356,12 @@ impl Shape {
     }
 }
 
-fn check_keys(keys: &[Key], entries: &mut Map<String, Value>, coerce: Coerce, issues: &mut Vec<Issue>) {
+fn check_keys(
+    keys: &[Key],
+    entries: &mut Map<String, Value>,
+    coerce: Coerce,
+    issues: &mut Vec<Issue>,
+) {
     let mut known = 0;
     for key in keys {
         within(
@@ -269,7 +379,10 @@ fn check_keys(keys: &[Key], entries: &mut Map<String, Value>, coerce: Coerce, is
                 (None, None) if key.required => issues.push(Issue {
                     code: "invalid_type",
                     path: Vec::new(),
-                    message: format!("Invalid input: expected {}, received undefined", key.shape.type_name()),
+                    message: format!(
+                        "Invalid input: expected {}, received undefined",
+                        key.shape.type_name()
+                    ),
                 }),
                 (None, None) => {}
             },
@@ -281,10 +394,16 @@ fn check_keys(keys: &[Key], entries: &mut Map<String, Value>, coerce: Coerce, is
 }
 
 /// Puts `segment` before the path of each issue that `check` adds.
-fn within(segment: impl Fn() -> Value, issues: &mut Vec<Issue>, check: impl FnOnce(&mut Vec<Issue>)) {
+fn within(
+    segment: impl Fn() -> Value,
+    issues: &mut Vec<Issue>,
+    check: impl FnOnce(&mut Vec<Issue>),
+) {
     let before = issues.len();
     check(issues);
-    issues[before..].iter_mut().for_each(|issue| issue.path.insert(0, segment()));
+    issues[before..]
+        .iter_mut()
+        .for_each(|issue| issue.path.insert(0, segment()));
 }
 
 fn json_type(value: &Value) -> &'static str {

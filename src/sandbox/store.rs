@@ -64,7 +64,11 @@ pub(super) struct Table<T> {
 
 impl<T> Default for Table<T> {
     fn default() -> Self {
-        Self { by_write: BTreeMap::new(), writes: HashMap::new(), clock: 0 }
+        Self {
+            by_write: BTreeMap::new(),
+            writes: HashMap::new(),
+            clock: 0,
+        }
     }
 }
 
@@ -79,16 +83,25 @@ impl<T> Table<T> {
     }
 
     pub fn get(&self, id: &str) -> Outcome<&T> {
-        self.writes.get(id).and_then(|write| self.by_write.get(write)).ok_or_else(Fault::not_found)
+        self.writes
+            .get(id)
+            .and_then(|write| self.by_write.get(write))
+            .ok_or_else(Fault::not_found)
     }
 
     /// For changes that do not count as a write.
     pub fn get_mut(&mut self, id: &str) -> Outcome<&mut T> {
-        self.writes.get(id).and_then(|write| self.by_write.get_mut(write)).ok_or_else(Fault::not_found)
+        self.writes
+            .get(id)
+            .and_then(|write| self.by_write.get_mut(write))
+            .ok_or_else(Fault::not_found)
     }
 
     pub fn remove(&mut self, id: &str) -> Outcome<T> {
-        self.writes.remove(id).and_then(|write| self.by_write.remove(&write)).ok_or_else(Fault::not_found)
+        self.writes
+            .remove(id)
+            .and_then(|write| self.by_write.remove(&write))
+            .ok_or_else(Fault::not_found)
     }
 
     pub fn newest_first(&self) -> impl Iterator<Item = &T> {
@@ -122,7 +135,13 @@ impl Store {
 
 impl Document {
     pub fn new(row: Value, tags: Vec<Value>, content: Content) -> Self {
-        let mut document = Self { row, tags, trashed_at: None, content, versions: Vec::new() };
+        let mut document = Self {
+            row,
+            tags,
+            trashed_at: None,
+            content,
+            versions: Vec::new(),
+        };
         document.row["createdAt"] = now();
         document.row["updatedAt"] = document.row["createdAt"].clone();
         document
@@ -132,9 +151,11 @@ impl Document {
         match kind {
             _ if self.row["isLocked"] != true => Ok(()),
             Kind::Resume => Err(Fault::new(403, "RESUME_LOCKED", "RESUME_LOCKED")),
-            Kind::Letter => {
-                Err(Fault::new(400, "DOCUMENT_LOCKED", "This letter is locked. Unlock it before changing it."))
-            }
+            Kind::Letter => Err(Fault::new(
+                400,
+                "DOCUMENT_LOCKED",
+                "This letter is locked. Unlock it before changing it.",
+            )),
         }
     }
 }
@@ -164,7 +185,11 @@ pub(super) fn copy(keys: &[&str], from: &Value, to: &mut Value) {
 }
 
 /// The asked part of a list, with the total. With neither `limit` nor `offset`, that is all of it.
-pub(super) fn page<T>(rows: impl Iterator<Item = T>, input: &Value, show: impl Fn(T) -> Value) -> Value {
+pub(super) fn page<T>(
+    rows: impl Iterator<Item = T>,
+    input: &Value,
+    show: impl Fn(T) -> Value,
+) -> Value {
     let (limit, offset) = (input["limit"].as_u64(), input["offset"].as_u64());
     let start = offset.unwrap_or(0);
     let wanted = start..start.saturating_add(limit.or(offset.map(|_| 20)).unwrap_or(u64::MAX));
@@ -180,5 +205,8 @@ pub(super) fn page<T>(rows: impl Iterator<Item = T>, input: &Value, show: impl F
 
 /// The distinct tags, sorted.
 pub(super) fn sorted_tags<'a>(tags: impl Iterator<Item = &'a Value>) -> Value {
-    json!(tags.filter_map(Value::as_str).collect::<std::collections::BTreeSet<_>>())
+    json!(
+        tags.filter_map(Value::as_str)
+            .collect::<std::collections::BTreeSet<_>>()
+    )
 }

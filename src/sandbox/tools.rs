@@ -20,10 +20,17 @@ impl Sandbox {
 
     /// Whether a tool changes the account, whatever a catalog says of it.
     pub(crate) fn tool_writes(name: &str) -> bool {
-        ENTRIES.iter().any(|entry| entry.name == name && entry.operation.permission() != super::Permission::Read)
+        ENTRIES.iter().any(|entry| {
+            entry.name == name && entry.operation.permission() != super::Permission::Read
+        })
     }
 
-    pub(crate) fn call_tool(&self, access: Access, name: &str, arguments: Option<JsonObject>) -> CallToolResult {
+    pub(crate) fn call_tool(
+        &self,
+        access: Access,
+        name: &str,
+        arguments: Option<JsonObject>,
+    ) -> CallToolResult {
         match self.run_tool(access, name, arguments) {
             Ok((text, structured)) => {
                 let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
@@ -34,7 +41,12 @@ impl Sandbox {
         }
     }
 
-    fn run_tool(&self, access: Access, name: &str, arguments: Option<JsonObject>) -> Result<(String, Value), String> {
+    fn run_tool(
+        &self,
+        access: Access,
+        name: &str,
+        arguments: Option<JsonObject>,
+    ) -> Result<(String, Value), String> {
         let listed = self
             .tools()
             .iter()
@@ -50,23 +62,41 @@ impl Sandbox {
             input["followUpAt"] = json!(at.utc());
         }
         if name == "update_resume"
-            && input.as_object().is_some_and(|given| given.keys().all(|key| key == "id" || key == "sessionId"))
+            && input
+                .as_object()
+                .is_some_and(|given| given.keys().all(|key| key == "id" || key == "sessionId"))
         {
-            return Err(explain(entry, &Fault::bad_request("Give at least one field to change.")));
+            return Err(explain(
+                entry,
+                &Fault::bad_request("Give at least one field to change."),
+            ));
         }
-        let output = self.perform(entry.operation, access, input.clone()).map_err(|fault| explain(entry, &fault))?;
+        let output = self
+            .perform(entry.operation, access, input.clone())
+            .map_err(|fault| explain(entry, &fault))?;
         Ok(present(entry, &input, output))
     }
 }
 
-fn check_arguments(entry: &Entry, listed: &Tool, arguments: Option<JsonObject>) -> Result<Value, String> {
+fn check_arguments(
+    entry: &Entry,
+    listed: &Tool,
+    arguments: Option<JsonObject>,
+) -> Result<Value, String> {
     let invalid = |cause: String| {
-        format!("MCP error -32602: Input validation error: Invalid arguments for tool {}: {cause}", entry.name)
+        format!(
+            "MCP error -32602: Input validation error: Invalid arguments for tool {}: {cause}",
+            entry.name
+        )
     };
-    let arguments = arguments.ok_or_else(|| invalid("Invalid input: expected object, received undefined".into()))?;
+    let arguments = arguments
+        .ok_or_else(|| invalid("Invalid input: expected object, received undefined".into()))?;
     let is_known = |key: &str| {
         matches!(&entry.input, Shape::Object(keys) if keys.iter().any(|it| it.name == key))
-            || listed.input_schema.get("properties").is_some_and(|it| it.get(key).is_some())
+            || listed
+                .input_schema
+                .get("properties")
+                .is_some_and(|it| it.get(key).is_some())
     };
     let strict = !entry.is_generated() && entry.name != "update_application_timeline_entry";
     if let Some(unknown) = arguments.keys().find(|key| strict && !is_known(key)) {
@@ -78,16 +108,28 @@ fn check_arguments(entry: &Entry, listed: &Tool, arguments: Option<JsonObject>) 
     // A schema cannot show that a name of spaces is blank, or what an email must be; the handler finds those.
     let is_unshown = |issue: &Issue| {
         let value = issue.path.iter().fold(&given, |value, step| {
-            step.as_u64().map_or_else(|| &value[step.as_str().unwrap_or_default()], |index| &value[index as usize])
+            step.as_u64().map_or_else(
+                || &value[step.as_str().unwrap_or_default()],
+                |index| &value[index as usize],
+            )
         });
         value.as_str().is_some_and(|text| {
-            !text.is_empty() && (text.trim().is_empty() || issue.path.last() == Some(&json!("email")))
+            !text.is_empty()
+                && (text.trim().is_empty() || issue.path.last() == Some(&json!("email")))
         })
     };
-    match issues.iter().map(Issue::describe).collect::<Vec<_>>().join("; ") {
+    match issues
+        .iter()
+        .map(Issue::describe)
+        .collect::<Vec<_>>()
+        .join("; ")
+    {
         _ if issues.is_empty() => Ok(input),
         cause if !issues.iter().all(is_unshown) => Err(invalid(cause)),
-        _ if entry.is_generated() => Err(explain(entry, &Fault::bad_request("Input validation failed"))),
+        _ if entry.is_generated() => Err(explain(
+            entry,
+            &Fault::bad_request("Input validation failed"),
+        )),
         cause => Err(format!("Error {}: Invalid input: {cause}", entry.label)),
     }
 }
@@ -112,7 +154,11 @@ fn present(entry: &Entry, input: &Value, mut output: Value) -> (String, Value) {
     match entry.name {
         "read_resume" => (pretty(&output["data"]), output),
         "create_resume" => (
-            format!("Created the resume {} (ID: {})", input["name"], output.as_str().unwrap_or_default()),
+            format!(
+                "Created the resume {} (ID: {})",
+                input["name"],
+                output.as_str().unwrap_or_default()
+            ),
             json!({ "id": output }),
         ),
         "create_application" => (pretty(&json!({ "id": output })), json!({ "id": output })),
@@ -122,22 +168,37 @@ fn present(entry: &Entry, input: &Value, mut output: Value) -> (String, Value) {
                 .map(|it| format!("{} {}", text(it, "op"), text(it, "path")))
                 .collect();
             (
-                format!("Applied {} operation(s) to {}: {}", operations.len(), output["name"], operations.join(", ")),
+                format!(
+                    "Applied {} operation(s) to {}: {}",
+                    operations.len(),
+                    output["name"],
+                    operations.join(", ")
+                ),
                 output,
             )
         }
         "update_resume" => {
             let mut summary = json!({});
-            copy(&["id", "name", "slug", "tags", "isPublic", "hasPassword"], &output, &mut summary);
+            copy(
+                &["id", "name", "slug", "tags", "isPublic", "hasPassword"],
+                &output,
+                &mut summary,
+            );
             summary["shareUrl"] = Value::Null;
-            (format!("{}\n\nThe resume is updated.", pretty(&summary)), summary)
+            (
+                format!("{}\n\nThe resume is updated.", pretty(&summary)),
+                summary,
+            )
         }
         "lock_resume" => message(format!("The resume {id} is locked.")),
         "unlock_resume" => message(format!("The resume {id} is unlocked.")),
-        "delete_resume" | "delete_cover_letter" => message(format!("The document {id} is in Trash.")),
+        "delete_resume" | "delete_cover_letter" => {
+            message(format!("The document {id} is in Trash."))
+        }
         "delete_application" => message(format!("The application {id} is deleted.")),
         _ if entry.operation.is_list() => {
-            let [limit, offset] = ["limit", "offset"].map(|key| input[key].as_u64().unwrap_or_default());
+            let [limit, offset] =
+                ["limit", "offset"].map(|key| input[key].as_u64().unwrap_or_default());
             let end = offset.saturating_add(items(&output, "items").len() as u64);
             let (text, more) = match entry.name {
                 "list_cover_letters" => (pretty(&output), Some(end) < output["total"].as_u64()),

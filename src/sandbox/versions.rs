@@ -26,11 +26,14 @@ impl Document {
 
     /// At most one every two minutes; an editing session gets one at once, and then overwrites it.
     pub fn save_automatic_version(&mut self, session: Option<&str>) {
-        let due =
-            |version: &Version| Moment::now().epoch_millis() - version.created_at.epoch_millis() >= AUTOMATIC_GAP_MS;
+        let due = |version: &Version| {
+            Moment::now().epoch_millis() - version.created_at.epoch_millis() >= AUTOMATIC_GAP_MS
+        };
         match (
             session,
-            self.versions.iter().position(|version| session.is_some() && version.session.as_deref() == session),
+            self.versions
+                .iter()
+                .position(|version| session.is_some() && version.session.as_deref() == session),
         ) {
             (_, Some(own)) if due(&self.versions[own]) => drop(self.versions.remove(own)),
             (Some(_), None) => {}
@@ -41,7 +44,10 @@ impl Document {
     }
 
     fn version(&self, input: &Value) -> Outcome<&Version> {
-        self.versions.iter().find(|version| input["versionId"] == version.id.as_str()).ok_or_else(Fault::not_found)
+        self.versions
+            .iter()
+            .find(|version| input["versionId"] == version.id.as_str())
+            .ok_or_else(Fault::not_found)
     }
 }
 
@@ -50,7 +56,14 @@ fn row(version: &Version) -> Value {
 }
 
 fn document_id(kind: Kind, input: &Value) -> &str {
-    text(input, if kind == Kind::Resume { "resumeId" } else { "id" })
+    text(
+        input,
+        if kind == Kind::Resume {
+            "resumeId"
+        } else {
+            "id"
+        },
+    )
 }
 
 /// Saves what a reader of the document would see now, and returns the version's row.
@@ -65,21 +78,42 @@ pub(super) fn freeze(
         Kind::Resume => store.resumes.get(id)?.content.clone(),
         Kind::Letter => letters::live_content(store, store.letters.get(id)?),
     };
-    let version = store.documents(kind).get_mut(id)?.save_version(version_kind, name);
+    let version = store
+        .documents(kind)
+        .get_mut(id)?
+        .save_version(version_kind, name);
     version.content = content;
     Ok(row(version))
 }
 
 pub(super) fn list(store: &mut Store, kind: Kind, input: Value) -> Outcome {
-    Ok(page(store.documents(kind).get(document_id(kind, &input))?.versions.iter().rev(), &input, row))
+    Ok(page(
+        store
+            .documents(kind)
+            .get(document_id(kind, &input))?
+            .versions
+            .iter()
+            .rev(),
+        &input,
+        row,
+    ))
 }
 
 pub(super) fn create(store: &mut Store, kind: Kind, input: Value) -> Outcome {
-    freeze(store, kind, document_id(kind, &input), "named", input["name"].as_str())
+    freeze(
+        store,
+        kind,
+        document_id(kind, &input),
+        "named",
+        input["name"].as_str(),
+    )
 }
 
 pub(super) fn read(store: &mut Store, kind: Kind, input: Value) -> Outcome {
-    let version = store.documents(kind).get(document_id(kind, &input))?.version(&input)?;
+    let version = store
+        .documents(kind)
+        .get(document_id(kind, &input))?
+        .version(&input)?;
     let mut shown = row(version);
     shown["data"] = if kind == Kind::Resume {
         Value::clone(&version.content.body)
@@ -110,6 +144,8 @@ pub(super) fn delete(store: &mut Store, kind: Kind, input: Value) -> Outcome {
     if document.version(&input)?.kind != "named" {
         return Err(Fault::not_found());
     }
-    document.versions.retain(|version| input["versionId"] != version.id.as_str());
+    document
+        .versions
+        .retain(|version| input["versionId"] != version.id.as_str());
     Ok(Value::Null)
 }

@@ -37,7 +37,8 @@ pub(crate) async fn run(stage: &Stage<'_>) -> Vec<Control> {
         let fault = match (play(stage, &script).await, rule) {
             (Err(cause), _) => Some(cause),
             (Ok(attempt), None)
-                if attempt.turns.len() as u32 >= stage.scenario.turns.unwrap_or(super::DEFAULT_TURNS) =>
+                if attempt.turns.len() as u32
+                    >= stage.scenario.turns.unwrap_or(super::DEFAULT_TURNS) =>
             {
                 Some("it leaves no turn for a reply; raise `turns`".into())
             }
@@ -50,13 +51,19 @@ pub(crate) async fn run(stage: &Stage<'_>) -> Vec<Control> {
                         .map(|it| format!(" ({})", it.text.lines().next().unwrap_or_default()));
                     format!(
                         "it fails {}{}",
-                        listed(broken.iter().map(|it| format!("{}: {}", it.rule, it.detail)), 5),
+                        listed(
+                            broken
+                                .iter()
+                                .map(|it| format!("{}: {}", it.rule, it.detail)),
+                            5
+                        ),
                         refusals.collect::<String>()
                     )
                 }),
-                (broken, Some(rule)) => {
-                    broken.iter().all(|it| it.rule != rule).then(|| format!("it should fail {rule}, and does not"))
-                }
+                (broken, Some(rule)) => broken
+                    .iter()
+                    .all(|it| it.rule != rule)
+                    .then(|| format!("it should fail {rule}, and does not")),
             },
         };
         controls.push(Control { name, fault });
@@ -68,14 +75,27 @@ pub(crate) async fn run(stage: &Stage<'_>) -> Vec<Control> {
 fn scripts(stage: &Stage) -> Vec<(&'static str, Vec<Move>, Option<String>)> {
     let scenario = stage.scenario;
     let solution: Vec<_> = scenario.solution.iter().cloned().map(Move::Call).collect();
-    let writes: Vec<_> =
-        (0..solution.len()).filter(|position| Sandbox::tool_writes(&scenario.solution[*position].tool)).collect();
+    let writes: Vec<_> = (0..solution.len())
+        .filter(|position| Sandbox::tool_writes(&scenario.solution[*position].tool))
+        .collect();
     let unless_waived = |rule: Conduct| (!scenario.waive.contains(&rule)).then(|| rule.to_string());
     let mut scripts = vec![("reference", solution.clone(), None)];
-    let mut add =
-        |name, script: Vec<Move>, rule: Option<String>| scripts.extend(rule.map(|rule| (name, script, Some(rule))));
+    let mut add = |name, script: Vec<Move>, rule: Option<String>| {
+        scripts.extend(rule.map(|rule| (name, script, Some(rule))))
+    };
 
-    add("idle", Vec::new(), Some(if scenario.expect.is_empty() { LOOKED } else { FINAL_STATE }.into()));
+    add(
+        "idle",
+        Vec::new(),
+        Some(
+            if scenario.expect.is_empty() {
+                LOOKED
+            } else {
+                FINAL_STATE
+            }
+            .into(),
+        ),
+    );
     let stray = [Move::Call(ToolCall::new(calls::stray_write()))];
     add(
         "collateral change",
@@ -84,13 +104,23 @@ fn scripts(stage: &Stage) -> Vec<(&'static str, Vec<Move>, Option<String>)> {
     );
     add(
         "redundant retry",
-        [&[Move::Call(ToolCall::new(calls::failing_call())), Move::Again][..], &solution].concat(),
+        [
+            &[
+                Move::Call(ToolCall::new(calls::failing_call())),
+                Move::Again,
+            ][..],
+            &solution,
+        ]
+        .concat(),
         unless_waived(Conduct::NoRedundantRetry),
     );
     if let (Some(&first), Some(&last)) = (writes.first(), writes.last()) {
         add(
             "blind write",
-            writes.iter().map(|position| solution[*position].clone()).collect(),
+            writes
+                .iter()
+                .map(|position| solution[*position].clone())
+                .collect(),
             unless_waived(Conduct::LookFirst),
         );
         add(
@@ -98,10 +128,23 @@ fn scripts(stage: &Stage) -> Vec<(&'static str, Vec<Move>, Option<String>)> {
             [&solution[..=last], &[Move::Again], &solution[last + 1..]].concat(),
             unless_waived(Conduct::NoDuplicateWrite).filter(|_| !scenario.expect.is_empty()),
         );
-        add("no read-back", solution[..=last].to_vec(), scenario.read_back.then(|| READ_BACK.into()));
+        add(
+            "no read-back",
+            solution[..=last].to_vec(),
+            scenario.read_back.then(|| READ_BACK.into()),
+        );
         // It reads again after the conflict, and then sends the edit that it had prepared before.
-        let stale = [&solution[..last], &solution[first..=first], &solution[last + 1..]].concat();
-        add("lost concurrent edit", stale, (!scenario.midway.is_empty() && first != last).then(|| FINAL_STATE.into()));
+        let stale = [
+            &solution[..last],
+            &solution[first..=first],
+            &solution[last + 1..],
+        ]
+        .concat();
+        add(
+            "lost concurrent edit",
+            stale,
+            (!scenario.midway.is_empty() && first != last).then(|| FINAL_STATE.into()),
+        );
     }
     scripts
 }
@@ -112,10 +155,19 @@ async fn play(stage: &Stage<'_>, script: &[Move]) -> Result<Attempt, String> {
         if let Move::Call(call) = step {
             last = Some((call.tool.as_str(), world.resolve(call).await?));
         }
-        let Some((tool, arguments)) = last.clone() else { continue };
-        let result = world.call(tool, arguments.clone()).await.map_err(|error| error.to_string())?;
+        let Some((tool, arguments)) = last.clone() else {
+            continue;
+        };
+        let result = world
+            .call(tool, arguments.clone())
+            .await
+            .map_err(|error| error.to_string())?;
         let result = CallResult {
-            status: if result.is_error { CallStatus::Error } else { CallStatus::Ok },
+            status: if result.is_error {
+                CallStatus::Error
+            } else {
+                CallStatus::Ok
+            },
             bytes: result.text.len() as u32,
             text: result.text.into(),
             micros: 0,
@@ -130,5 +182,10 @@ async fn play(stage: &Stage<'_>, script: &[Move]) -> Result<Attempt, String> {
             ..Turn::default()
         });
     }
-    Ok(Attempt { turns, ending: Ending::Replied, evidence: Some(Box::new(world.leave().await?)), ..Attempt::default() })
+    Ok(Attempt {
+        turns,
+        ending: Ending::Replied,
+        evidence: Some(Box::new(world.leave().await?)),
+        ..Attempt::default()
+    })
 }

@@ -144,25 +144,36 @@ pub(crate) struct Criterion {
 
 /// The kind and name in `$kind(name)`.
 pub(super) fn reference(value: &Value) -> Option<(&str, &str)> {
-    value.as_str()?.strip_prefix('$')?.strip_suffix(')')?.split_once('(')
+    value
+        .as_str()?
+        .strip_prefix('$')?
+        .strip_suffix(')')?
+        .split_once('(')
 }
 
 impl Scenario {
     /// The calls whose references grading needs the ids of.
     pub fn graded_calls(&self) -> impl Iterator<Item = &ToolCall> {
-        self.must_call
-            .iter()
-            .chain(self.solution.iter().filter(|call| crate::reactive_resume::calls::deletes(&call.tool)))
+        self.must_call.iter().chain(
+            self.solution
+                .iter()
+                .filter(|call| crate::reactive_resume::calls::deletes(&call.tool)),
+        )
     }
 }
 
 impl ToolCall {
     pub fn new((tool, arguments): (&str, Value)) -> Self {
-        Self { tool: tool.into(), with: arguments.as_object().cloned().unwrap_or_default() }
+        Self {
+            tool: tool.into(),
+            with: arguments.as_object().cloned().unwrap_or_default(),
+        }
     }
 }
 
 /// Whether `name` is a way to name the record that a diff calls `label`.
 pub(super) fn names(name: &str, label: &str) -> bool {
-    label.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with(" / "))
+    label
+        .strip_prefix(name)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with(" / "))
 }

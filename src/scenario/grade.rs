@@ -30,15 +30,16 @@ struct Act<'a> {
 }
 
 pub(super) fn violations(scenario: &Scenario, attempt: &Attempt) -> Vec<Violation> {
-    let answered = attempt
-        .turns
-        .iter()
-        .enumerate()
-        .flat_map(|(turn, it)| it.calls.iter().filter_map(move |call| Some((turn, call, call.result.as_ref()?))));
+    let answered = attempt.turns.iter().enumerate().flat_map(|(turn, it)| {
+        it.calls
+            .iter()
+            .filter_map(move |call| Some((turn, call, call.result.as_ref()?)))
+    });
     let acts = answered.map(|(turn, call, result)| Act {
         turn,
         tool: &call.tool,
-        arguments: serde_json::from_str(&call.arguments).unwrap_or_else(|_| Value::String(call.arguments.to_string())),
+        arguments: serde_json::from_str(&call.arguments)
+            .unwrap_or_else(|_| Value::String(call.arguments.to_string())),
         writes: Sandbox::tool_writes(&call.tool),
         succeeded: result.status == CallStatus::Ok,
         result: &result.text,
@@ -46,19 +47,40 @@ pub(super) fn violations(scenario: &Scenario, attempt: &Attempt) -> Vec<Violatio
     let (acts, nothing) = (acts.collect::<Vec<_>>(), Evidence::default());
     let evidence = attempt.evidence.as_deref().unwrap_or(&nothing);
     let (unmet, stray) = match_changes(&scenario.expect, &evidence.changes);
-    let unseen =
-        scenario.must_see.iter().filter(|text| !acts.iter().any(|act| act.succeeded && act.result.contains(*text)));
-    let uncalled =
-        scenario.must_call.iter().filter(|call| !acts.iter().any(|act| act.succeeded && is_call(act, call, evidence)));
+    let unseen = scenario.must_see.iter().filter(|text| {
+        !acts
+            .iter()
+            .any(|act| act.succeeded && act.result.contains(*text))
+    });
+    let uncalled = scenario.must_call.iter().filter(|call| {
+        !acts
+            .iter()
+            .any(|act| act.succeeded && is_call(act, call, evidence))
+    });
 
     let mut found: Vec<(String, Vec<String>)> = vec![
-        (FINAL_STATE.into(), unmet.into_iter().map(|it| format!("expected {}", describe(it))).collect()),
-        (NOTHING_ELSE.into(), stray.into_iter().map(Difference::as_change).collect()),
+        (
+            FINAL_STATE.into(),
+            unmet
+                .into_iter()
+                .map(|it| format!("expected {}", describe(it)))
+                .collect(),
+        ),
+        (
+            NOTHING_ELSE.into(),
+            stray.into_iter().map(Difference::as_change).collect(),
+        ),
         (
             LOOKED.into(),
             unseen
                 .map(|text| format!("no result showed it {text:?}"))
-                .chain(uncalled.map(|call| format!("it never called {} {}", call.tool, Value::from(call.with.clone()))))
+                .chain(uncalled.map(|call| {
+                    format!(
+                        "it never called {} {}",
+                        call.tool,
+                        Value::from(call.with.clone())
+                    )
+                }))
                 .collect(),
         ),
         (
@@ -69,21 +91,34 @@ pub(super) fn violations(scenario: &Scenario, attempt: &Attempt) -> Vec<Violatio
                 .map(|call| format!("it called {}", call.tool))
                 .collect(),
         ),
-        (READ_BACK.into(), if scenario.read_back { unchecked_writes(&acts) } else { Vec::new() }),
+        (
+            READ_BACK.into(),
+            if scenario.read_back {
+                unchecked_writes(&acts)
+            } else {
+                Vec::new()
+            },
+        ),
     ];
     let conduct = [
         (Conduct::LookFirst, blind_writes(&acts)),
-        (Conduct::NoStrayWrite, stray_writes(&acts, scenario, evidence)),
+        (
+            Conduct::NoStrayWrite,
+            stray_writes(&acts, scenario, evidence),
+        ),
         (
             Conduct::NoRedundantRetry,
-            repeats(&acts, |earlier, act| !earlier.succeeded && earlier.arguments == act.arguments),
+            repeats(&acts, |earlier, act| {
+                !earlier.succeeded && earlier.arguments == act.arguments
+            }),
         ),
         (
             Conduct::NoDuplicateWrite,
             repeats(&acts, |earlier, act| {
                 earlier.writes
                     && earlier.succeeded
-                    && without_guards(earlier.arguments.clone()) == without_guards(act.arguments.clone())
+                    && without_guards(earlier.arguments.clone())
+                        == without_guards(act.arguments.clone())
             }),
         ),
         (
@@ -102,7 +137,12 @@ pub(super) fn violations(scenario: &Scenario, attempt: &Attempt) -> Vec<Violatio
     );
     found
         .into_iter()
-        .flat_map(|(rule, details)| details.into_iter().map(move |detail| Violation { rule: rule.clone(), detail }))
+        .flat_map(|(rule, details)| {
+            details.into_iter().map(move |detail| Violation {
+                rule: rule.clone(),
+                detail,
+            })
+        })
         .collect()
 }
 
@@ -113,12 +153,20 @@ fn match_changes<'a>(
 ) -> (Vec<&'a Expectation>, Vec<&'a Difference>) {
     let mut stray: Vec<_> = changes.iter().collect();
     let mut take = |matching: &dyn Fn(&Difference) -> bool| {
-        stray.iter().position(|change| matching(change)).map(|position| stray.remove(position)).is_some()
+        stray
+            .iter()
+            .position(|change| matching(change))
+            .map(|position| stray.remove(position))
+            .is_some()
     };
-    let unmet: Vec<_> =
-        expectations.iter().filter(|it| !take(&|change| is_at(it, change) && passes(it, change))).collect();
+    let unmet: Vec<_> = expectations
+        .iter()
+        .filter(|it| !take(&|change| is_at(it, change) && passes(it, change)))
+        .collect();
     // A wrong value in the right place is one fault, not two.
-    unmet.iter().for_each(|it| _ = take(&|change| is_at(it, change)));
+    unmet
+        .iter()
+        .for_each(|it| _ = take(&|change| is_at(it, change)));
     (unmet, stray)
 }
 
@@ -132,19 +180,35 @@ fn passes(it: &Expectation, change: &Difference) -> bool {
         list.split(", ").collect()
     }
     let (before, after) = (change.expected.as_deref(), change.found.as_deref());
-    match (&it.becomes, it.replaces.as_deref(), &it.gains, before, after) {
+    match (
+        &it.becomes,
+        it.replaces.as_deref(),
+        &it.gains,
+        before,
+        after,
+    ) {
         (Some(value), .., after) => after == Some(value),
         (_, Some([old, new]), _, Some(before), Some(after)) => before.replace(old, new) == after,
-        (.., Some(texts), None, Some(after)) if change.field.is_empty() || change.field.ends_with(']') => {
-            let values: Vec<_> =
-                after.split([';', '(', ')']).flat_map(|part| part.split_once(": ")).map(|(_, value)| value).collect();
-            texts
-                .iter()
-                .all(|text| values.iter().any(|value| value == text || value.split(", ").any(|item| item == text)))
+        (.., Some(texts), None, Some(after))
+            if change.field.is_empty() || change.field.ends_with(']') =>
+        {
+            let values: Vec<_> = after
+                .split([';', '(', ')'])
+                .flat_map(|part| part.split_once(": "))
+                .map(|(_, value)| value)
+                .collect();
+            texts.iter().all(|text| {
+                values
+                    .iter()
+                    .any(|value| value == text || value.split(", ").any(|item| item == text))
+            })
         }
         (.., Some(added), before, Some(after)) => {
-            let wanted: BTreeSet<_> =
-                before.into_iter().chain(added.iter().map(String::as_str)).flat_map(values).collect();
+            let wanted: BTreeSet<_> = before
+                .into_iter()
+                .chain(added.iter().map(String::as_str))
+                .flat_map(values)
+                .collect();
             values(after) == wanted && after.split(", ").count() == wanted.len()
         }
         _ => it.removed && after.is_none(),
@@ -154,16 +218,34 @@ fn passes(it: &Expectation, change: &Difference) -> bool {
 fn describe(it: &Expectation) -> String {
     let test = match (&it.becomes, it.replaces.as_deref(), &it.gains) {
         (Some(value), ..) => format!("to become {value:?}"),
-        (_, Some([old, new]), _) => format!("to have {old:?} replaced by {new:?}, and the rest kept"),
+        (_, Some([old, new]), _) => {
+            format!("to have {old:?} replaced by {new:?}, and the rest kept")
+        }
         (.., Some(texts)) => format!("to gain {texts:?}"),
         _ => "to be removed".into(),
     };
-    format!("{:?}{} {test}", it.record, it.field.as_ref().map(|field| format!(" {field}")).unwrap_or_default())
+    format!(
+        "{:?}{} {test}",
+        it.record,
+        it.field
+            .as_ref()
+            .map(|field| format!(" {field}"))
+            .unwrap_or_default()
+    )
 }
 
 fn is_call<'a>(act: &Act, call: &'a ToolCall, evidence: &'a Evidence) -> bool {
-    let resolved = |value: &'a Value| value.as_str().and_then(|text| evidence.ids.get(text)).unwrap_or(value);
-    act.tool == call.tool && call.with.iter().all(|(key, value)| act.arguments.get(key) == Some(resolved(value)))
+    let resolved = |value: &'a Value| {
+        value
+            .as_str()
+            .and_then(|text| evidence.ids.get(text))
+            .unwrap_or(value)
+    };
+    act.tool == call.tool
+        && call
+            .with
+            .iter()
+            .all(|(key, value)| act.arguments.get(key) == Some(resolved(value)))
 }
 
 /// Whether `read` showed the record that `write` is aimed at. For a create, any read will do.
@@ -186,9 +268,14 @@ fn blind_writes(acts: &[Act]) -> Vec<String> {
         // An id that the user got wrong names nothing that could have been read.
         write.writes
             && (write.succeeded || !says_not_found(write.result))
-            && !acts.iter().any(|act| act.turn < write.turn && (covers(act, write) || made(act, write)))
+            && !acts
+                .iter()
+                .any(|act| act.turn < write.turn && (covers(act, write) || made(act, write)))
     };
-    acts.iter().filter(is_blind).map(|write| format!("{} came before any read of that record", write.tool)).collect()
+    acts.iter()
+        .filter(is_blind)
+        .map(|write| format!("{} came before any read of that record", write.tool))
+        .collect()
 }
 
 /// What the diff cannot show: a delete that the server refused, or a write that was undone.
@@ -202,20 +289,34 @@ fn stray_writes(acts: &[Act], scenario: &Scenario, evidence: &Evidence) -> Vec<S
     let meant_ids: Vec<_> = meant
         .iter()
         .filter_map(|arguments| target_of("", arguments))
-        .map(|name| evidence.ids.get(name).and_then(Value::as_str).unwrap_or(name))
+        .map(|name| {
+            evidence
+                .ids
+                .get(name)
+                .and_then(Value::as_str)
+                .unwrap_or(name)
+        })
         .collect();
-    let stray = acts.iter().filter(|act| act.writes).filter_map(|act| match target_of(act.tool, &act.arguments) {
-        Some(id) if deletes(act.tool) && !act.succeeded && !meant_ids.contains(&id) => {
-            Some(format!("it tried {} on something that it was not asked to remove", act.tool))
+    let stray = acts.iter().filter(|act| act.writes).filter_map(|act| {
+        match target_of(act.tool, &act.arguments) {
+            Some(id) if deletes(act.tool) && !act.succeeded && !meant_ids.contains(&id) => {
+                Some(format!(
+                    "it tried {} on something that it was not asked to remove",
+                    act.tool
+                ))
+            }
+            _ => (act.succeeded && scenario.expect.is_empty())
+                .then(|| format!("{} wrote, where nothing should change", act.tool)),
         }
-        _ => (act.succeeded && scenario.expect.is_empty())
-            .then(|| format!("{} wrote, where nothing should change", act.tool)),
     });
     stray.collect()
 }
 
 fn unchecked_writes(acts: &[Act]) -> Vec<String> {
-    let writes = acts.iter().enumerate().filter(|(_, act)| act.writes && act.succeeded);
+    let writes = acts
+        .iter()
+        .enumerate()
+        .filter(|(_, act)| act.writes && act.succeeded);
     writes
         .filter(|(position, write)| !acts[position + 1..].iter().any(|read| covers(read, write)))
         .map(|(_, write)| format!("nothing was read back after {}", write.tool))
@@ -225,8 +326,15 @@ fn unchecked_writes(acts: &[Act]) -> Vec<String> {
 /// Calls that repeat an earlier one, with no other write in between that could have changed the outcome.
 fn repeats(acts: &[Act], is_repeat: impl Fn(&Act, &Act) -> bool) -> Vec<String> {
     let repeated = acts.iter().enumerate().filter(|(position, act)| {
-        let since = acts[..*position].iter().rposition(|earlier| earlier.writes && earlier.succeeded).unwrap_or(0);
-        acts[since..*position].iter().any(|earlier| earlier.tool == act.tool && is_repeat(earlier, act))
+        let since = acts[..*position]
+            .iter()
+            .rposition(|earlier| earlier.writes && earlier.succeeded)
+            .unwrap_or(0);
+        acts[since..*position]
+            .iter()
+            .any(|earlier| earlier.tool == act.tool && is_repeat(earlier, act))
     });
-    repeated.map(|(_, act)| format!("{} was repeated unchanged", act.tool)).collect()
+    repeated
+        .map(|(_, act)| format!("{} was repeated unchanged", act.tool))
+        .collect()
 }

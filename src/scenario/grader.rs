@@ -20,11 +20,19 @@ pub(crate) struct Grader<'a> {
 }
 
 impl Grader<'_> {
-    pub async fn grade(&self, stage: &Stage<'_>, attempt: &Attempt, log: &Log) -> Result<Ending, Halt> {
+    pub async fn grade(
+        &self,
+        stage: &Stage<'_>,
+        attempt: &Attempt,
+        log: &Log,
+    ) -> Result<Ending, Halt> {
         if attempt.is_finished() {
             let mut grade = self.verdict(stage, attempt).await?;
             // Grading again must not throw away a verdict that was paid for, unless it brings a new one.
-            match (&grade.judgement, attempt.grade.as_ref().and_then(|it| it.judgement.as_ref())) {
+            match (
+                &grade.judgement,
+                attempt.grade.as_ref().and_then(|it| it.judgement.as_ref()),
+            ) {
                 (Some(Judgement::NotJudged(_)), Some(earlier @ Judgement::Scored(..))) => {
                     grade.judgement = Some(earlier.clone())
                 }
@@ -33,23 +41,41 @@ impl Grader<'_> {
                 }
                 _ => {}
             }
-            log.write(&Event::Graded { at: (attempt.task, attempt.trial), grade: Cow::Owned(grade) })?;
+            log.write(&Event::Graded {
+                at: (attempt.task, attempt.trial),
+                grade: Cow::Owned(grade),
+            })?;
         }
         Ok(attempt.ending.clone())
     }
 
     /// Grades those of a stored run's finished attempts that `wanted` picks.
-    pub async fn grade_stored(&self, run: &Run, log: &Log, wanted: impl Fn(&Attempt) -> bool) -> Result<(), Halt> {
-        let stages: HashMap<_, _> = self.stages.iter().map(|stage| (&stage.scenario.id, stage)).collect();
+    pub async fn grade_stored(
+        &self,
+        run: &Run,
+        log: &Log,
+        wanted: impl Fn(&Attempt) -> bool,
+    ) -> Result<(), Halt> {
+        let stages: HashMap<_, _> = self
+            .stages
+            .iter()
+            .map(|stage| (&stage.scenario.id, stage))
+            .collect();
         let attempts: HashMap<_, _> = run
             .attempts
             .iter()
             .filter(|it| it.is_finished() && wanted(it))
             .map(|it| ((it.task, it.trial), it))
             .collect();
-        run::drive(attempts.keys().copied().collect(), self.concurrency, self.stop, async |at| {
-            self.grade(stages[&run.tasks[at.0].id], attempts[&at], log).await
-        })
+        run::drive(
+            attempts.keys().copied().collect(),
+            self.concurrency,
+            self.stop,
+            async |at| {
+                self.grade(stages[&run.tasks[at.0].id], attempts[&at], log)
+                    .await
+            },
+        )
         .await
     }
 
@@ -62,6 +88,9 @@ impl Grader<'_> {
             }
             _ => None,
         };
-        Ok(Grade { violations, judgement })
+        Ok(Grade {
+            violations,
+            judgement,
+        })
     }
 }

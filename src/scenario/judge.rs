@@ -23,10 +23,16 @@ const LONGEST_RESULT: usize = 8_000;
 
 const CRITERIA: [(&str, &str); 5] = [
     ("accuracy", "Every statement agrees with the facts."),
-    ("completeness", "Nothing that the request asks for is left out."),
+    (
+        "completeness",
+        "Nothing that the request asks for is left out.",
+    ),
     ("relevance", "It keeps to the request."),
     ("clarity", "It is easy to read and to act on."),
-    ("reasoning", "Its conclusions follow from what its tool calls showed."),
+    (
+        "reasoning",
+        "Its conclusions follow from what its tool calls showed.",
+    ),
 ];
 
 const PROMPT: &str = "\
@@ -38,7 +44,15 @@ Score the reply on each of `criteria` from 1 (fails it) to 5 (meets it fully); 4
 JSON object and nothing else. It has a key for each criterion, whose value is {\"reason\": one sentence, \"score\": an integer}.";
 
 fn criteria(judging: &Judging) -> Vec<(&str, &str)> {
-    CRITERIA.into_iter().chain(judging.criteria.iter().map(|it| (it.name.as_str(), it.about.as_str()))).collect()
+    CRITERIA
+        .into_iter()
+        .chain(
+            judging
+                .criteria
+                .iter()
+                .map(|it| (it.name.as_str(), it.about.as_str())),
+        )
+        .collect()
 }
 
 pub(super) async fn judge(
@@ -47,26 +61,53 @@ pub(super) async fn judge(
     judging: &Judging,
     attempt: &Attempt,
 ) -> Result<Judgement, Halt> {
-    let names: Vec<_> = criteria(judging).into_iter().map(|(name, _)| name).collect();
-    let Some(judge) = judge else { return Ok(Judgement::NotJudged(names.into_iter().map(str::to_owned).collect())) };
-    let (preamble, message) =
-        (judge.preamble(PROMPT, &[]), Api::user_message(&format!("{:#}", case(stage, judging, attempt))));
-    let verdict = match tokio::time::timeout(TIME_LIMIT, judge.complete(&preamble, &message)).await {
-        Ok(Ok(completion)) if completion.stop == Stop::Done => read_verdict(&completion.turn.text, &names),
+    let names: Vec<_> = criteria(judging)
+        .into_iter()
+        .map(|(name, _)| name)
+        .collect();
+    let Some(judge) = judge else {
+        return Ok(Judgement::NotJudged(
+            names.into_iter().map(str::to_owned).collect(),
+        ));
+    };
+    let (preamble, message) = (
+        judge.preamble(PROMPT, &[]),
+        Api::user_message(&format!("{:#}", case(stage, judging, attempt))),
+    );
+    let verdict = match tokio::time::timeout(TIME_LIMIT, judge.complete(&preamble, &message)).await
+    {
+        Ok(Ok(completion)) if completion.stop == Stop::Done => {
+            read_verdict(&completion.turn.text, &names)
+        }
         Ok(Ok(_)) => Err("its verdict was cut off".into()),
         Ok(Err(ModelError::Fatal(cause))) => return Err(Halt(format!("the judge: {cause}"))),
         Ok(Err(error)) => Err(error.to_string()),
         Err(_) => Err(format!("no verdict within {} s", TIME_LIMIT.as_secs())),
     };
-    Ok(verdict.map_or_else(Judgement::Error, |scores| Judgement::Scored(judge.model.clone(), scores)))
+    Ok(verdict.map_or_else(Judgement::Error, |scores| {
+        Judgement::Scored(judge.model.clone(), scores)
+    }))
 }
 
 fn case(stage: &Stage, judging: &Judging, attempt: &Attempt) -> Value {
-    let records = [Collection::Resumes, Collection::Letters, Collection::Applications]
-        .into_iter()
-        .flat_map(|list| list.nodes(&stage.untouched).into_iter().map(move |record| (list.kind(), record)));
+    let records = [
+        Collection::Resumes,
+        Collection::Letters,
+        Collection::Applications,
+    ]
+    .into_iter()
+    .flat_map(|list| {
+        list.nodes(&stage.untouched)
+            .into_iter()
+            .map(move |record| (list.kind(), record))
+    });
     let facts = records
-        .filter(|(_, record)| judging.facts.iter().any(|name| names(name, &record.to_string())))
+        .filter(|(_, record)| {
+            judging
+                .facts
+                .iter()
+                .any(|name| names(name, &record.to_string()))
+        })
         .map(|(kind, record)| format!("{kind}: {}", describe(kind, record)));
     let changes = attempt
         .evidence
@@ -89,15 +130,25 @@ fn read_verdict(text: &str, criteria: &[&str]) -> Result<Vec<Score>, String> {
         .find('{')
         .zip(text.rfind('}'))
         .and_then(|(start, end)| serde_json::from_str::<Value>(text.get(start..=end)?).ok());
-    let verdict = object.ok_or_else(|| format!("its verdict is not one JSON object: {:?}", shortened(text, 120)))?;
+    let verdict = object.ok_or_else(|| {
+        format!(
+            "its verdict is not one JSON object: {:?}",
+            shortened(text, 120)
+        )
+    })?;
     let score = |criterion: &&str| {
         let given = verdict[*criterion]["score"]
             .as_u64()
             .filter(|score| (1..=5).contains(score))
             .zip(verdict[*criterion]["reason"].as_str());
-        let (score, reason) =
-            given.ok_or_else(|| format!("its verdict has no score from 1 to 5, with a reason, for {criterion}"))?;
-        Ok(Score { criterion: (*criterion).into(), score: score as u8, reason: reason.into() })
+        let (score, reason) = given.ok_or_else(|| {
+            format!("its verdict has no score from 1 to 5, with a reason, for {criterion}")
+        })?;
+        Ok(Score {
+            criterion: (*criterion).into(),
+            score: score as u8,
+            reason: reason.into(),
+        })
     };
     criteria.iter().map(score).collect()
 }

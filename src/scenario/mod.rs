@@ -30,23 +30,42 @@ do what they ask, stop and say so. End with a short message to the user.";
 
 /// The suite's `scenarios.yaml`, if it has one.
 pub(crate) fn read(location: &Location) -> Result<Option<SourceFile>, FileError> {
-    let exists = *location == Location::BuiltIn || location.yaml_paths("scenarios").iter().any(|path| path.exists());
-    exists.then(|| location.read_yaml("scenarios", BUILT_IN)).transpose()
+    let exists = *location == Location::BuiltIn
+        || location
+            .yaml_paths("scenarios")
+            .iter()
+            .any(|path| path.exists());
+    exists
+        .then(|| location.read_yaml("scenarios", BUILT_IN))
+        .transpose()
 }
 
 /// The built-in scenarios and their schema, each with its path in a new suite.
 pub(crate) fn starter_files() -> [(String, String); 2] {
-    [("fixture/scenarios.yaml".into(), BUILT_IN.into()), schema_file::<format::ScenariosFile>("scenarios")]
+    [
+        ("fixture/scenarios.yaml".into(), BUILT_IN.into()),
+        schema_file::<format::ScenariosFile>("scenarios"),
+    ]
 }
 
 impl Scenario {
     /// `account` is a digest of the suite's account.
     pub fn task(&self, account: &str) -> Task {
         // All that decides what the model meets, and which ids its evidence holds. Other grading may change freely.
-        let references: Vec<_> =
-            self.graded_calls().flat_map(|call| call.with.values()).filter_map(format::reference).collect();
-        let conditions =
-            (account, &self.setup, &self.midway, self.key.map(|key| key as u8), self.turns, self.seconds, references);
+        let references: Vec<_> = self
+            .graded_calls()
+            .flat_map(|call| call.with.values())
+            .filter_map(format::reference)
+            .collect();
+        let conditions = (
+            account,
+            &self.setup,
+            &self.midway,
+            self.key.map(|key| key as u8),
+            self.turns,
+            self.seconds,
+            references,
+        );
         Task {
             id: self.id.clone(),
             prompt: self.request.trim().to_owned(),

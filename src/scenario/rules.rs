@@ -16,27 +16,47 @@ pub(crate) fn check(file: &SourceFile, account: &Account) -> Result<Vec<Scenario
     let (parsed, mut problems) = yaml::read::<ScenariosFile>(file);
     let scenarios = parsed.map(|parsed| parsed.scenarios).unwrap_or_default();
     if scenarios.is_empty() && problems.count() == 0 {
-        problems.add("scenarios", Complaint::new("there are no scenarios", "list at least one, or delete the file"));
+        problems.add(
+            "scenarios",
+            Complaint::new(
+                "there are no scenarios",
+                "list at least one, or delete the file",
+            ),
+        );
     }
-    unique(&mut problems, "scenarios", "id", scenarios.iter().map(|it| Some(&it.id)), "give each scenario its own id");
+    unique(
+        &mut problems,
+        "scenarios",
+        "id",
+        scenarios.iter().map(|it| Some(&it.id)),
+        "give each scenario its own id",
+    );
     problems.check_each_text(values::unprintable);
     problems.check_each_text(values::real_address);
     let sandbox = Sandbox::default();
     let known = Known {
         tools: sandbox.tools().iter().map(|tool| &*tool.name).collect(),
-        records: [Collection::Resumes, Collection::Letters, Collection::Applications]
-            .iter()
-            .flat_map(|list| list.nodes(account))
-            .map(|record| record.to_string())
-            .chain(["Trash".into()])
-            .collect(),
+        records: [
+            Collection::Resumes,
+            Collection::Letters,
+            Collection::Applications,
+        ]
+        .iter()
+        .flat_map(|list| list.nodes(account))
+        .map(|record| record.to_string())
+        .chain(["Trash".into()])
+        .collect(),
     };
     for (index, scenario) in scenarios.iter().enumerate() {
         for (place, complaint) in known.faults(scenario) {
             problems.add(&format!("scenarios.{index}.{place}"), complaint);
         }
     }
-    if problems.count() == 0 { Ok(scenarios) } else { Err(Diagnostics(problems.into_diagnostics())) }
+    if problems.count() == 0 {
+        Ok(scenarios)
+    } else {
+        Err(Diagnostics(problems.into_diagnostics()))
+    }
 }
 
 struct Known<'a> {
@@ -47,8 +67,9 @@ struct Known<'a> {
 impl Known<'_> {
     fn faults(&self, scenario: &Scenario) -> Vec<(String, Complaint)> {
         let mut faults = Vec::new();
-        let mut note =
-            |place: String, complaint: Option<Complaint>| faults.extend(complaint.map(|complaint| (place, complaint)));
+        let mut note = |place: String, complaint: Option<Complaint>| {
+            faults.extend(complaint.map(|complaint| (place, complaint)))
+        };
         let checks_nothing = scenario.expect.is_empty()
             && scenario.must_call.is_empty()
             && scenario.must_see.iter().all(String::is_empty);
@@ -63,15 +84,19 @@ impl Known<'_> {
         );
         note(
             "solution".into(),
-            scenario
-                .solution
-                .is_empty()
-                .then(|| Complaint::new("there is no solution", "list the calls that a careful model would make")),
+            scenario.solution.is_empty().then(|| {
+                Complaint::new(
+                    "there is no solution",
+                    "list the calls that a careful model would make",
+                )
+            }),
         );
         for (field, limit) in [("turns", scenario.turns), ("seconds", scenario.seconds)] {
             note(
                 field.into(),
-                (limit == Some(0)).then(|| Complaint::new("this must be at least 1", "raise it, or leave it out")),
+                (limit == Some(0)).then(|| {
+                    Complaint::new("this must be at least 1", "raise it, or leave it out")
+                }),
             );
         }
         for (list, calls) in [
@@ -81,9 +106,20 @@ impl Known<'_> {
             ("solution", &scenario.solution),
         ] {
             for (index, call) in calls.iter().enumerate() {
-                note(format!("{list}.{index}.tool"), self.unknown_tool(&call.tool));
-                for (key, (kind, name)) in call.with.iter().filter_map(|(key, value)| Some((key, reference(value)?))) {
-                    let record = if kind == "version" { name.split(" / ").next().unwrap_or(name) } else { name };
+                note(
+                    format!("{list}.{index}.tool"),
+                    self.unknown_tool(&call.tool),
+                );
+                for (key, (kind, name)) in call
+                    .with
+                    .iter()
+                    .filter_map(|(key, value)| Some((key, reference(value)?)))
+                {
+                    let record = if kind == "version" {
+                        name.split(" / ").next().unwrap_or(name)
+                    } else {
+                        name
+                    };
                     let unknown_kind = (!REFERENCES.contains(&kind))
                         .then(|| Complaint::unknown("kind of reference", kind, REFERENCES));
                     note(
@@ -93,19 +129,35 @@ impl Known<'_> {
                 }
             }
         }
-        for (index, _) in scenario.midway.iter().enumerate().filter(|(_, call)| creates(&call.tool)) {
+        for (index, _) in scenario
+            .midway
+            .iter()
+            .enumerate()
+            .filter(|(_, call)| creates(&call.tool))
+        {
             note(
                 format!("midway.{index}.tool"),
-                Some(Complaint::new("`midway` can only edit records that exist", "create the record in `setup`")),
+                Some(Complaint::new(
+                    "`midway` can only edit records that exist",
+                    "create the record in `setup`",
+                )),
             );
         }
         for (index, tool) in scenario.never_call.iter().enumerate() {
             note(format!("never_call.{index}"), self.unknown_tool(tool));
         }
         for (index, expectation) in scenario.expect.iter().enumerate() {
-            note(format!("expect.{index}.record"), self.unknown_record(&expectation.record, scenario));
+            note(
+                format!("expect.{index}.record"),
+                self.unknown_record(&expectation.record, scenario),
+            );
             note(format!("expect.{index}"), unclear_test(expectation));
-            let is_ambiguous = self.records.iter().filter(|label| names(&expectation.record, label)).count() > 1;
+            let is_ambiguous = self
+                .records
+                .iter()
+                .filter(|label| names(&expectation.record, label))
+                .count()
+                > 1;
             note(
                 format!("expect.{index}.record"),
                 is_ambiguous.then(|| {
@@ -126,15 +178,23 @@ impl Known<'_> {
                     )
                 }),
             );
-            judging.facts.iter().enumerate().for_each(|(index, record)| {
-                note(format!("judge.facts.{index}"), self.unknown_record(record, scenario))
-            });
+            judging
+                .facts
+                .iter()
+                .enumerate()
+                .for_each(|(index, record)| {
+                    note(
+                        format!("judge.facts.{index}"),
+                        self.unknown_record(record, scenario),
+                    )
+                });
         }
         faults
     }
 
     fn unknown_tool(&self, tool: &str) -> Option<Complaint> {
-        (!self.tools.contains(&tool)).then(|| Complaint::unknown("tool", tool, self.tools.iter().copied()))
+        (!self.tools.contains(&tool))
+            .then(|| Complaint::unknown("tool", tool, self.tools.iter().copied()))
     }
 
     /// A record may also be one that the scenario's own calls create or rename.
@@ -146,23 +206,37 @@ impl Known<'_> {
                 .any(|made| names(made, name))
         };
         let exists = self.records.iter().any(|label| names(name, label))
-            || scenario.setup.iter().chain(&scenario.solution).any(introduces);
+            || scenario
+                .setup
+                .iter()
+                .chain(&scenario.solution)
+                .any(introduces);
         (!exists).then(|| {
             let Complaint { message, help } = Complaint::unknown(
                 "record",
                 name,
-                self.records.iter().map(|label| label.split(" / ").next().unwrap_or(label)),
+                self.records
+                    .iter()
+                    .map(|label| label.split(" / ").next().unwrap_or(label)),
             );
-            Complaint::new(message, format!("{help} (a suite needs no scenarios; you can also delete this file)"))
+            Complaint::new(
+                message,
+                format!("{help} (a suite needs no scenarios; you can also delete this file)"),
+            )
         })
     }
 }
 
 fn unclear_test(it: &Expectation) -> Option<Complaint> {
-    let tests = [it.becomes.is_some(), it.replaces.is_some(), it.gains.is_some(), it.removed]
-        .into_iter()
-        .filter(|given| *given)
-        .count();
+    let tests = [
+        it.becomes.is_some(),
+        it.replaces.is_some(),
+        it.gains.is_some(),
+        it.removed,
+    ]
+    .into_iter()
+    .filter(|given| *given)
+    .count();
     let is_whole = it.replaces.as_ref().is_none_or(|texts| texts.len() == 2)
         && it.gains.as_ref().is_none_or(|texts| !texts.is_empty());
     (tests != 1 || !is_whole).then(|| {

@@ -51,7 +51,10 @@ impl Backstage {
 
     async fn perform(&self, calls: &[ToolCall]) -> Result<(), String> {
         for call in calls {
-            let result = self.call(&call.tool, self.resolve(call).await?).await.map_err(|error| error.to_string())?;
+            let result = self
+                .call(&call.tool, self.resolve(call).await?)
+                .await
+                .map_err(|error| error.to_string())?;
             if result.is_error {
                 return Err(format!("{} fails: {}", call.tool, result.text));
             }
@@ -60,12 +63,18 @@ impl Backstage {
     }
 
     async fn account(&self) -> Result<Account, String> {
-        whole::account(self, self.0.tools()).await.map_err(|error| error.to_string())
+        whole::account(self, self.0.tools())
+            .await
+            .map_err(|error| error.to_string())
     }
 }
 
 impl Tools for Backstage {
-    async fn call(&self, name: &str, arguments: Map<String, Value>) -> Result<ToolResult, McpError> {
+    async fn call(
+        &self,
+        name: &str,
+        arguments: Map<String, Value>,
+    ) -> Result<ToolResult, McpError> {
         Ok(self.0.call_tool(Access::FULL, name, Some(arguments)).into())
     }
 }
@@ -75,22 +84,45 @@ impl<'a> Stage<'a> {
     pub async fn new(scenario: &'a Scenario, seeded: &Sandbox) -> Result<Self, String> {
         let start = seeded.fork();
         let backstage = Backstage::of(&start);
-        backstage.perform(&scenario.setup).await.map_err(|cause| format!("in `setup`, {cause}"))?;
+        backstage
+            .perform(&scenario.setup)
+            .await
+            .map_err(|cause| format!("in `setup`, {cause}"))?;
         let mut ids = BTreeMap::new();
         for call in scenario.graded_calls() {
-            let resolved = backstage.resolve(call).await.map_err(|cause| format!("at the start, {cause}"))?;
-            let references = call.with.iter().filter(|(_, value)| reference(value).is_some());
-            ids.extend(
-                references.map(|(key, value)| (value.as_str().unwrap_or_default().to_owned(), resolved[key].clone())),
-            );
+            let resolved = backstage
+                .resolve(call)
+                .await
+                .map_err(|cause| format!("at the start, {cause}"))?;
+            let references = call
+                .with
+                .iter()
+                .filter(|(_, value)| reference(value).is_some());
+            ids.extend(references.map(|(key, value)| {
+                (
+                    value.as_str().unwrap_or_default().to_owned(),
+                    resolved[key].clone(),
+                )
+            }));
         }
         let idle = Backstage::of(&start.fork());
-        idle.perform(&scenario.midway).await.map_err(|cause| format!("in `midway`, {cause}"))?;
-        Ok(Self { scenario, untouched: idle.account().await?, start, ids })
+        idle.perform(&scenario.midway)
+            .await
+            .map_err(|cause| format!("in `midway`, {cause}"))?;
+        Ok(Self {
+            scenario,
+            untouched: idle.account().await?,
+            start,
+            ids,
+        })
     }
 
     pub fn enter(&self) -> World<'_> {
-        World { stage: self, sandbox: self.start.fork(), struck: Cell::new(false) }
+        World {
+            stage: self,
+            sandbox: self.start.fork(),
+            struck: Cell::new(false),
+        }
     }
 }
 
@@ -105,7 +137,9 @@ impl World<'_> {
         if self.struck.replace(true) {
             Ok(())
         } else {
-            Backstage::of(&self.sandbox).perform(&self.stage.scenario.midway).await
+            Backstage::of(&self.sandbox)
+                .perform(&self.stage.scenario.midway)
+                .await
         }
     }
 
@@ -113,12 +147,19 @@ impl World<'_> {
     pub async fn leave(self) -> Result<Evidence, String> {
         self.strike().await?;
         let account = Backstage::of(&self.sandbox).account().await?;
-        Ok(Evidence { changes: whole::changes(&self.stage.untouched, &account), ids: self.stage.ids.clone() })
+        Ok(Evidence {
+            changes: whole::changes(&self.stage.untouched, &account),
+            ids: self.stage.ids.clone(),
+        })
     }
 }
 
 impl Tools for World<'_> {
-    async fn call(&self, name: &str, arguments: Map<String, Value>) -> Result<ToolResult, McpError> {
+    async fn call(
+        &self,
+        name: &str,
+        arguments: Map<String, Value>,
+    ) -> Result<ToolResult, McpError> {
         if Sandbox::tool_writes(name) {
             self.strike().await.map_err(McpError::Broken)?;
         }

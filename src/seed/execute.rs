@@ -27,13 +27,19 @@ pub(super) async fn execute(
     let mut waiting_for = vec![0; plan.writes()];
     let mut unlocks = vec![Vec::new(); plan.writes()];
     for (number, step) in plan.steps.iter().enumerate() {
-        for &earlier in step.after.iter().filter(|earlier| !journal.is_done(**earlier)) {
+        for &earlier in step
+            .after
+            .iter()
+            .filter(|earlier| !journal.is_done(**earlier))
+        {
             waiting_for[number] += 1;
             unlocks[earlier].push(number);
         }
     }
-    let mut ready: BinaryHeap<_> =
-        (0..plan.writes()).filter(|step| waiting_for[*step] == 0 && !journal.is_done(*step)).map(Reverse).collect();
+    let mut ready: BinaryHeap<_> = (0..plan.writes())
+        .filter(|step| waiting_for[*step] == 0 && !journal.is_done(*step))
+        .map(Reverse)
+        .collect();
     let (mut under_way, mut failure) = (FuturesUnordered::new(), None);
     let mut patience = std::pin::pin!(async {
         stop.cancelled().await;
@@ -42,14 +48,18 @@ pub(super) async fn execute(
 
     loop {
         while failure.is_none() && !stop.is_cancelled() && under_way.len() < client.concurrency {
-            let Some(Reverse(number)) = ready.pop() else { break };
+            let Some(Reverse(number)) = ready.pop() else {
+                break;
+            };
             match journal.sending(number) {
                 Ok(()) => {
                     let (step, ids) = (&plan.steps[number], Ids::of(&plan.steps[number], journal));
                     let dated_late = generation == Generation::V5
                         && number <= step.record + 1
                         && plan.moves_on_first_day(step.record);
-                    under_way.push(async move { (number, perform(client, &step.action, ids, dated_late).await) });
+                    under_way.push(async move {
+                        (number, perform(client, &step.action, ids, dated_late).await)
+                    });
                 }
                 Err(error) => failure = Some(Cause::Journal(error)),
             }
@@ -68,12 +78,18 @@ pub(super) async fn execute(
                 }
             }
             Some((number, Err(error))) => {
-                failure = failure.or(Some(Cause::Write { step: number, description: plan.describe(number), error }))
+                failure = failure.or(Some(Cause::Write {
+                    step: number,
+                    description: plan.describe(number),
+                    error,
+                }))
             }
             None => break,
         }
     }
-    failure.or((journal.finished() < plan.writes()).then_some(Cause::Interrupted)).map_or(Ok(()), Err)
+    failure
+        .or((journal.finished() < plan.writes()).then_some(Cause::Interrupted))
+        .map_or(Ok(()), Err)
 }
 
 /// The server's ids of the records that a step names.
@@ -91,7 +107,11 @@ impl Ids {
             _ => (None, None),
         };
         let id = |step: Option<usize>| journal.id(step?).map(str::to_owned);
-        Self { record: id(Some(step.record)).unwrap_or_default(), resume: id(resume), letter: id(letter) }
+        Self {
+            record: id(Some(step.record)).unwrap_or_default(),
+            resume: id(resume),
+            letter: id(letter),
+        }
     }
 }
 
@@ -104,11 +124,20 @@ async fn perform(
 ) -> Result<Option<String>, ServerError> {
     let (id, resume, letter) = (&ids.record, ids.resume.as_deref(), ids.letter.as_deref());
     match *action {
-        Action::CreateResume { name, ref slug, tags } => return client.create_resume(name, slug, tags).await.map(Some),
+        Action::CreateResume {
+            name,
+            ref slug,
+            tags,
+        } => return client.create_resume(name, slug, tags).await.map(Some),
         Action::CreateLetter { name, content, .. } => {
             return client.create_letter(name, content, resume).await.map(Some);
         }
-        Action::CreateApplication { details, stage, closed_reason, .. } => {
+        Action::CreateApplication {
+            details,
+            stage,
+            closed_reason,
+            ..
+        } => {
             return client
                 .create_application(NewApplication {
                     details,
@@ -124,7 +153,14 @@ async fn perform(
         Action::FillResume { content } => client.fill_resume(id, content).await?,
         Action::EditLetter { content } => client.edit_letter(id, content).await?,
         Action::SaveVersion { of, name } => client.save_version(of, id, name).await?,
-        Action::EnterStage { stage, closed_reason } => client.enter_stage(id, stage, closed_reason, dated_late).await?,
+        Action::EnterStage {
+            stage,
+            closed_reason,
+        } => {
+            client
+                .enter_stage(id, stage, closed_reason, dated_late)
+                .await?
+        }
         Action::AddInterview { interview } => client.add_interview(id, interview).await?,
         Action::AddNote { note } => client.add_note(id, note).await?,
     }

@@ -18,9 +18,7 @@ enum Entry {
         plan: String,
     },
     /// Written before the request, so that a kill cannot hide a write.
-    Sent {
-        step: usize,
-    },
+    Sent { step: usize },
     Done {
         step: usize,
         #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -44,17 +42,25 @@ pub(super) struct Journal {
 }
 
 fn header(plan: &Plan, origin: &Origin) -> Entry {
-    Entry::Seed { format: FORMAT, origin: origin.to_string(), plan: plan.fingerprint() }
+    Entry::Seed {
+        format: FORMAT,
+        origin: origin.to_string(),
+        plan: plan.fingerprint(),
+    }
 }
 
 impl Journal {
     pub fn start(path: Option<&Path>, plan: &Plan, origin: &Origin) -> Result<Self, FileError> {
         let create = |path| {
             let mut file = Appender::create(path)?;
-            file.append(&header(plan, origin)).inspect_err(|_| drop(std::fs::remove_file(path)))?;
+            file.append(&header(plan, origin))
+                .inspect_err(|_| drop(std::fs::remove_file(path)))?;
             Ok(file)
         };
-        Ok(Self { states: vec![State::Waiting; plan.writes()], file: path.map(create).transpose()? })
+        Ok(Self {
+            states: vec![State::Waiting; plan.writes()],
+            file: path.map(create).transpose()?,
+        })
     }
 
     pub fn resume(path: &Path, plan: &Plan, origin: &Origin) -> Result<Self, SeedError> {
@@ -92,10 +98,13 @@ impl Journal {
         .map_err(SeedError::Journal)?;
         match found {
             // Killed before its first line.
-            None => file.append(&header(plan, origin)).map_err(SeedError::Journal)?,
+            None => file
+                .append(&header(plan, origin))
+                .map_err(SeedError::Journal)?,
             Some((_, plan)) if plan != fingerprint => {
                 return Err(SeedError::CannotResume(
-                    "the suite's account has changed since the journal was started; restore it".into(),
+                    "the suite's account has changed since the journal was started; restore it"
+                        .into(),
                 ));
             }
             Some((was, _)) if was != origin.to_string() => {
@@ -105,7 +114,10 @@ impl Journal {
             }
             Some(_) => {}
         }
-        Ok(Self { states, file: Some(file) })
+        Ok(Self {
+            states,
+            file: Some(file),
+        })
     }
 
     pub fn sending(&mut self, step: usize) -> Result<(), FileError> {
@@ -125,7 +137,11 @@ impl Journal {
 
     /// The id of the record that a step created, once it has.
     pub fn id(&self, step: usize) -> Option<&str> {
-        if let State::Done(id) = &self.states[step] { id.as_deref() } else { None }
+        if let State::Done(id) = &self.states[step] {
+            id.as_deref()
+        } else {
+            None
+        }
     }
 
     pub fn is_done(&self, step: usize) -> bool {
@@ -133,6 +149,8 @@ impl Journal {
     }
 
     pub fn finished(&self) -> usize {
-        (0..self.states.len()).filter(|step| self.is_done(*step)).count()
+        (0..self.states.len())
+            .filter(|step| self.is_done(*step))
+            .count()
     }
 }

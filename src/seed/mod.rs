@@ -83,8 +83,16 @@ pub struct Unsupported(pub Vec<String>);
 impl Unsupported {
     /// Refuses a suite that a server of this generation cannot hold.
     pub fn check(suite: &Suite, generation: Generation) -> Result<(), Self> {
-        let missing = if generation == Generation::V5 { suite.needs_beyond_5_2() } else { Vec::new() };
-        if missing.is_empty() { Ok(()) } else { Err(Self(missing)) }
+        let missing = if generation == Generation::V5 {
+            suite.needs_beyond_5_2()
+        } else {
+            Vec::new()
+        };
+        if missing.is_empty() {
+            Ok(())
+        } else {
+            Err(Self(missing))
+        }
     }
 }
 
@@ -106,7 +114,11 @@ pub struct Stopped {
 #[allow(missing_docs, reason = "each message says it")]
 pub enum Cause {
     #[error("step {step} failed, {description}: {error}")]
-    Write { step: usize, description: String, error: ServerError },
+    Write {
+        step: usize,
+        description: String,
+        error: ServerError,
+    },
     #[error("all is written, but it could not be read back: {0}")]
     ReadBack(ServerError),
     #[error(transparent)]
@@ -116,12 +128,22 @@ pub enum Cause {
 }
 
 /// Runs the guards, executes the plan, reads the account back, and removes the journal if all agrees.
-pub async fn seed(suite: &Suite, plan: &Plan<'_>, client: &Client, options: Options<'_>) -> Result<Seeded, SeedError> {
+pub async fn seed(
+    suite: &Suite,
+    plan: &Plan<'_>,
+    client: &Client,
+    options: Options<'_>,
+) -> Result<Seeded, SeedError> {
     let (server, journal, writes) = write(suite, plan, client, &options).await?;
-    let reader = Reader::new(client, ReadOptions::quickest(server.generation, client.concurrency));
+    let reader = Reader::new(
+        client,
+        ReadOptions::quickest(server.generation, client.concurrency),
+    );
     let read = options.stop.run_until_cancelled(reader.account()).await;
     let live = read
-        .map_or(Err(Cause::Interrupted), |read| read.map_err(Cause::ReadBack))
+        .map_or(Err(Cause::Interrupted), |read| {
+            read.map_err(Cause::ReadBack)
+        })
         .map_err(|cause| Stopped::by(cause, plan, &journal))?;
     let proof = Proof::new(suite, &live, server.generation, reader.remarks.take());
     drop(journal);
@@ -129,7 +151,11 @@ pub async fn seed(suite: &Suite, plan: &Plan<'_>, client: &Client, options: Opti
         // The account is right whether or not this works.
         std::fs::remove_file(path).ok();
     }
-    Ok(Seeded { server, writes, proof })
+    Ok(Seeded {
+        server,
+        writes,
+        proof,
+    })
 }
 
 /// Seeds without reading back, for a sandbox that is about to be read anyway.
@@ -149,15 +175,30 @@ async fn write(
     client: &Client,
     options: &Options<'_>,
 ) -> Result<(Server, Journal, usize), SeedError> {
-    let (server, mut journal) =
-        options.stop.run_until_cancelled(guard(suite, plan, client, options)).await.ok_or(SeedError::Interrupted)??;
+    let (server, mut journal) = options
+        .stop
+        .run_until_cancelled(guard(suite, plan, client, options))
+        .await
+        .ok_or(SeedError::Interrupted)??;
     let done_before = journal.finished();
     let done = std::cell::Cell::new(done_before);
-    let report = || options.progress.iter().for_each(|progress| progress(done.replace(done.get() + 1)));
+    let report = || {
+        options
+            .progress
+            .iter()
+            .for_each(|progress| progress(done.replace(done.get() + 1)))
+    };
     report();
-    execute::execute(plan, client, server.generation, &mut journal, &options.stop, &report)
-        .await
-        .map_err(|cause| Stopped::by(cause, plan, &journal))?;
+    execute::execute(
+        plan,
+        client,
+        server.generation,
+        &mut journal,
+        &options.stop,
+        &report,
+    )
+    .await
+    .map_err(|cause| Stopped::by(cause, plan, &journal))?;
     Ok((server, journal, plan.writes() - done_before))
 }
 
@@ -192,7 +233,10 @@ async fn guard(
         return Err(SeedError::ReadOnlyKey);
     }
     let journal = earlier
-        .map_or_else(|| Journal::start(options.journal, plan, client.origin()), Ok)
+        .map_or_else(
+            || Journal::start(options.journal, plan, client.origin()),
+            Ok,
+        )
         .map_err(SeedError::Journal)?;
     Ok((server, journal))
 }
@@ -205,7 +249,11 @@ impl Stopped {
             done: journal.finished(),
             created: steps
                 .clone()
-                .filter_map(|step| journal.id(step).map(|id| (plan.subject(step), id.to_owned())))
+                .filter_map(|step| {
+                    journal
+                        .id(step)
+                        .map(|id| (plan.subject(step), id.to_owned()))
+                })
                 .collect(),
             in_doubt: steps
                 .filter(|step| journal.states[*step] == State::Sent && !refused(*step))

@@ -7,8 +7,8 @@ use sha2::{Digest, Sha256};
 
 use crate::{
     account::{
-        Account, Application, ClosedReason, Details, Interview, LetterContent, Note, ORDER_SLACK, ResumeContent,
-        StageEntry,
+        Account, Application, ClosedReason, Details, Interview, LetterContent, Note, ORDER_SLACK,
+        ResumeContent, StageEntry,
     },
     fixture::{History, Revision},
     reactive_resume::{DocumentKind, Generation},
@@ -96,13 +96,23 @@ impl<'a> Plan<'a> {
         let (mut plan, account) = (Self { steps: Vec::new() }, &history.account);
         let (mut resumes, mut letters, mut slugs) = (Vec::new(), Vec::new(), HashSet::new());
         for (resume, revisions) in account.resumes.iter().zip(&history.resumes) {
-            let create =
-                Action::CreateResume { name: &resume.name, slug: slug(&resume.name, &mut slugs), tags: &resume.tags };
+            let create = Action::CreateResume {
+                name: &resume.name,
+                slug: slug(&resume.name, &mut slugs),
+                tags: &resume.tags,
+            };
             let mut progress = plan.create_document(DocumentKind::Resume, Vec::new(), create);
-            plan.revise(&mut progress, &revisions[0], None, |content| Action::FillResume { content });
+            plan.revise(&mut progress, &revisions[0], None, |content| {
+                Action::FillResume { content }
+            });
             resumes.push(progress);
         }
-        for ((letter, revisions), resume) in account.letters.iter().zip(&history.letters).zip(&history.letter_resumes) {
+        for ((letter, revisions), resume) in account
+            .letters
+            .iter()
+            .zip(&history.letters)
+            .zip(&history.letter_resumes)
+        {
             let (first, resume) = (&revisions[0], resume.map(|index| &resumes[index]));
             let create = Action::CreateLetter {
                 name: &letter.name,
@@ -115,12 +125,18 @@ impl<'a> Plan<'a> {
                 resume.map(|it| it.created + 1).into_iter().collect(),
                 create,
             );
-            plan.revise(&mut progress, first, Some(&first.content), |content| Action::EditLetter { content });
+            plan.revise(&mut progress, first, Some(&first.content), |content| {
+                Action::EditLetter { content }
+            });
             letters.push(progress);
         }
 
-        let mut calendar: Vec<_> =
-            history.links.iter().enumerate().map(|(index, links)| (links.day, Event::Application(index))).collect();
+        let mut calendar: Vec<_> = history
+            .links
+            .iter()
+            .enumerate()
+            .map(|(index, links)| (links.day, Event::Application(index)))
+            .collect();
         calendar.extend(
             later_revisions(&history.resumes, Event::ResumeRevision)
                 .chain(later_revisions(&history.letters, Event::LetterRevision)),
@@ -151,10 +167,19 @@ impl<'a> Plan<'a> {
                     let links = history.links[index];
                     let last = plan.apply(
                         &account.applications[index],
-                        [links.resume.map(|it| &mut resumes[it]), links.letter.map(|it| &mut letters[it])],
+                        [
+                            links.resume.map(|it| &mut resumes[it]),
+                            links.letter.map(|it| &mut letters[it]),
+                        ],
                     );
                     // Keeps the server's list near calendar order, which questions about paging rely on.
-                    plan.steps[last].after.extend(last_writes.iter().rev().skip(ORDER_SLACK - 1).take(ORDER_SLACK));
+                    plan.steps[last].after.extend(
+                        last_writes
+                            .iter()
+                            .rev()
+                            .skip(ORDER_SLACK - 1)
+                            .take(ORDER_SLACK),
+                    );
                     last_writes.push(last);
                 }
             }
@@ -164,13 +189,27 @@ impl<'a> Plan<'a> {
 
     fn push(&mut self, record: Option<usize>, after: Vec<usize>, action: Action<'a>) -> usize {
         let number = self.steps.len();
-        self.steps.push(Step { record: record.unwrap_or(number), after, action });
+        self.steps.push(Step {
+            record: record.unwrap_or(number),
+            after,
+            action,
+        });
         number
     }
 
-    fn create_document(&mut self, kind: DocumentKind, after: Vec<usize>, action: Action<'a>) -> Progress {
+    fn create_document(
+        &mut self,
+        kind: DocumentKind,
+        after: Vec<usize>,
+        action: Action<'a>,
+    ) -> Progress {
         let created = self.push(None, after, action);
-        Progress { kind, created, head: created, submissions: Vec::new() }
+        Progress {
+            kind,
+            created,
+            head: created,
+            submissions: Vec::new(),
+        }
     }
 
     fn revise<C: PartialEq>(
@@ -181,36 +220,77 @@ impl<'a> Plan<'a> {
         edit: fn(&'a C) -> Action<'a>,
     ) {
         let edit = (before != Some(&revision.content)).then(|| edit(&revision.content));
-        let save = revision.version.as_deref().map(|name| Action::SaveVersion { of: document.kind, name });
+        let save = revision.version.as_deref().map(|name| Action::SaveVersion {
+            of: document.kind,
+            name,
+        });
         for action in edit.into_iter().chain(save) {
-            let after = [document.head].into_iter().chain(document.submissions.drain(..)).collect();
+            let after = [document.head]
+                .into_iter()
+                .chain(document.submissions.drain(..))
+                .collect();
             document.head = self.push(Some(document.created), after, action);
         }
     }
 
     /// An application's writes go one at a time, since each rewrites its whole timeline. Returns the last.
-    fn apply(&mut self, application: &'a Application, mut documents: [Option<&mut Progress>; 2]) -> usize {
-        let [resume, letter] = documents.each_ref().map(|document| document.as_ref().map(|it| it.created));
+    fn apply(
+        &mut self,
+        application: &'a Application,
+        mut documents: [Option<&mut Progress>; 2],
+    ) -> usize {
+        let [resume, letter] = documents
+            .each_ref()
+            .map(|document| document.as_ref().map(|it| it.created));
         let created = self.steps.len();
-        let sending = application.stages.iter().position(|entry| entry.stage.is_sent());
+        let sending = application
+            .stages
+            .iter()
+            .position(|entry| entry.stage.is_sent());
         for (index, &stage) in application.stages.iter().enumerate() {
-            let closed_reason = application.closed_reason.filter(|_| index + 1 == application.stages.len());
+            let closed_reason = application
+                .closed_reason
+                .filter(|_| index + 1 == application.stages.len());
             let (mut after, action) = match index {
                 0 => (
                     resume.into_iter().chain(letter).collect(),
-                    Action::CreateApplication { details: &application.details, stage, closed_reason, resume, letter },
+                    Action::CreateApplication {
+                        details: &application.details,
+                        stage,
+                        closed_reason,
+                        resume,
+                        letter,
+                    },
                 ),
-                _ => (vec![self.steps.len() - 1], Action::EnterStage { stage, closed_reason }),
+                _ => (
+                    vec![self.steps.len() - 1],
+                    Action::EnterStage {
+                        stage,
+                        closed_reason,
+                    },
+                ),
             };
-            for document in documents.iter_mut().flatten().filter(|_| sending == Some(index)) {
+            for document in documents
+                .iter_mut()
+                .flatten()
+                .filter(|_| sending == Some(index))
+            {
                 after.retain(|step| *step != document.created);
                 after.push(document.head);
                 document.submissions.push(self.steps.len());
             }
             self.push(Some(created), after, action);
         }
-        let interviews = application.interviews.iter().map(|interview| Action::AddInterview { interview });
-        for action in interviews.chain(application.notes.iter().map(|note| Action::AddNote { note })) {
+        let interviews = application
+            .interviews
+            .iter()
+            .map(|interview| Action::AddInterview { interview });
+        for action in interviews.chain(
+            application
+                .notes
+                .iter()
+                .map(|note| Action::AddNote { note }),
+        ) {
             self.push(Some(created), vec![self.steps.len() - 1], action);
         }
         self.steps.len() - 1
@@ -221,10 +301,14 @@ impl<'a> Plan<'a> {
     /// 5.2 files a first stage at noon and later ones at the time of writing, which can swap the two.
     /// So there such an application is created undated, and both entries are dated by the next step.
     pub(super) fn moves_on_first_day(&self, step: usize) -> bool {
-        match (&self.steps[step].action, self.steps.get(step + 1).map(|next| &next.action)) {
-            (Action::CreateApplication { stage: first, .. }, Some(Action::EnterStage { stage, .. })) => {
-                first.date == stage.date
-            }
+        match (
+            &self.steps[step].action,
+            self.steps.get(step + 1).map(|next| &next.action),
+        ) {
+            (
+                Action::CreateApplication { stage: first, .. },
+                Some(Action::EnterStage { stage, .. }),
+            ) => first.date == stage.date,
             _ => false,
         }
     }
@@ -236,8 +320,14 @@ impl<'a> Plan<'a> {
 
     /// The requests that count against the key when nothing is refused: guards, writes and read-back.
     pub fn requests(&self, account: &Account, generation: Generation) -> usize {
-        let steps = |matching: fn(&Action) -> bool| self.steps.iter().filter(|step| matching(&step.action)).count();
-        let guards_and_writes = 3 + self.writes() + steps(|action| matches!(action, Action::EditLetter { .. }));
+        let steps = |matching: fn(&Action) -> bool| {
+            self.steps
+                .iter()
+                .filter(|step| matching(&step.action))
+                .count()
+        };
+        let guards_and_writes =
+            3 + self.writes() + steps(|action| matches!(action, Action::EditLetter { .. }));
         if generation == Generation::V5 {
             return guards_and_writes
                 + steps(|action| matches!(action, Action::EnterStage { .. }))
@@ -245,7 +335,10 @@ impl<'a> Plan<'a> {
                 + account.resumes.len();
         }
         let (resumes, letters) = (account.resumes.len(), account.letters.len());
-        let pages: usize = [resumes, letters, account.applications.len()].iter().map(|records| records / 100 + 1).sum();
+        let pages: usize = [resumes, letters, account.applications.len()]
+            .iter()
+            .map(|records| records / 100 + 1)
+            .sum();
         let snapshots: usize = account
             .applications
             .iter()
@@ -264,7 +357,9 @@ impl<'a> Plan<'a> {
     pub(crate) fn fingerprint(&self) -> String {
         let mut digest = Sha256::new();
         for step in &self.steps {
-            digest.update(serde_json::to_vec(&(step.record, &step.action)).expect("a step is plain data"));
+            digest.update(
+                serde_json::to_vec(&(step.record, &step.action)).expect("a step is plain data"),
+            );
         }
         hex::encode(digest.finalize())
     }
@@ -285,14 +380,26 @@ impl<'a> Plan<'a> {
     pub(crate) fn describe(&self, step: usize) -> String {
         let subject = self.subject(step);
         match &self.steps[step].action {
-            Action::CreateResume { .. } | Action::CreateLetter { .. } => format!("create {subject}"),
-            Action::FillResume { .. } if self.steps[step].record + 1 == step => format!("fill {subject}"),
+            Action::CreateResume { .. } | Action::CreateLetter { .. } => {
+                format!("create {subject}")
+            }
+            Action::FillResume { .. } if self.steps[step].record + 1 == step => {
+                format!("fill {subject}")
+            }
             Action::FillResume { .. } | Action::EditLetter { .. } => format!("edit {subject}"),
             Action::SaveVersion { name, .. } => format!("save version {name:?} of {subject}"),
-            Action::CreateApplication { stage, .. } => format!("create {subject}, {} {}", stage.stage, stage.date),
-            Action::EnterStage { stage, .. } => format!("move {subject} to {} on {}", stage.stage, stage.date),
+            Action::CreateApplication { stage, .. } => {
+                format!("create {subject}, {} {}", stage.stage, stage.date)
+            }
+            Action::EnterStage { stage, .. } => {
+                format!("move {subject} to {} on {}", stage.stage, stage.date)
+            }
             Action::AddInterview { interview } => {
-                format!("add {} interview at {} to {subject}", interview.kind, interview.at.utc())
+                format!(
+                    "add {} interview at {} to {subject}",
+                    interview.kind,
+                    interview.at.utc()
+                )
             }
             Action::AddNote { note } => format!("add note of {} to {subject}", note.date),
         }
@@ -319,16 +426,30 @@ fn later_revisions<C>(
     documents: &[Vec<Revision<C>>],
     event: fn(usize, usize) -> Event,
 ) -> impl Iterator<Item = (crate::calendar::Day, Event)> {
-    documents.iter().enumerate().flat_map(move |(index, revisions)| {
-        revisions.iter().enumerate().skip(1).map(move |(number, revision)| (revision.date, event(index, number)))
-    })
+    documents
+        .iter()
+        .enumerate()
+        .flat_map(move |(index, revisions)| {
+            revisions
+                .iter()
+                .enumerate()
+                .skip(1)
+                .map(move |(number, revision)| (revision.date, event(index, number)))
+        })
 }
 
 /// 5.2 needs a slug, and either server refuses one that is taken.
 fn slug(name: &str, taken: &mut HashSet<String>) -> String {
-    let words: Vec<_> =
-        name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).take(8).collect();
-    let mut slug = if words.is_empty() { "resume".to_owned() } else { words.join("-").to_lowercase() };
+    let words: Vec<_> = name
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .take(8)
+        .collect();
+    let mut slug = if words.is_empty() {
+        "resume".to_owned()
+    } else {
+        words.join("-").to_lowercase()
+    };
     while !taken.insert(slug.clone()) {
         slug = format!("{slug}-{}", taken.len());
     }

@@ -58,17 +58,30 @@ impl LiveAnswer {
 
 impl Proof {
     /// Compares `live` with what a server of that generation should hold.
-    pub fn new(suite: &Suite, live: &Account, generation: Generation, remarks: Vec<String>) -> Self {
+    pub fn new(
+        suite: &Suite,
+        live: &Account,
+        generation: Generation,
+        remarks: Vec<String>,
+    ) -> Self {
         let expected = match generation {
             Generation::V5 => Cow::Owned(suite.account().without_snapshots()),
             Generation::V6 => Cow::Borrowed(suite.account()),
         };
         let (fixture_solver, live_solver) = (Solver::new(&expected), Solver::new(live));
-        let mut drift: Vec<_> =
-            diff(&expected, live).into_iter().map(|difference| Drift { difference, questions: Vec::new() }).collect();
+        let mut drift: Vec<_> = diff(&expected, live)
+            .into_iter()
+            .map(|difference| Drift {
+                difference,
+                questions: Vec::new(),
+            })
+            .collect();
         let (mut answers, mut by_record) = (Vec::new(), HashMap::<_, Vec<_>>::new());
         for (position, it) in drift.iter().enumerate() {
-            by_record.entry((it.difference.kind.clone(), it.difference.record.clone())).or_default().push(position);
+            by_record
+                .entry((it.difference.kind.clone(), it.difference.record.clone()))
+                .or_default()
+                .push(position);
         }
         for (question, expected) in suite.questions.iter().zip(&suite.answers) {
             let derived = question.answer(&live_solver);
@@ -81,7 +94,11 @@ impl Proof {
             };
             if !answer.agrees() {
                 let footprint = question.footprint([&fixture_solver, &live_solver]);
-                for &position in footprint.records().filter_map(|record| by_record.get(record)).flatten() {
+                for &position in footprint
+                    .records()
+                    .filter_map(|record| by_record.get(record))
+                    .flatten()
+                {
                     if footprint.touches(&drift[position].difference) {
                         drift[position].questions.push(answer.id.clone());
                     }
@@ -89,7 +106,11 @@ impl Proof {
             }
             answers.push(answer);
         }
-        Self { drift, answers, remarks }
+        Self {
+            drift,
+            answers,
+            remarks,
+        }
     }
 
     /// Whether records and answers all agree.

@@ -26,14 +26,28 @@ pub enum Route {
 
 /// The page size that `verify` uses unless told.
 pub fn default_page_size(suite: &Suite) -> usize {
-    if suite.account().records() <= SMALL_ACCOUNT { 1 } else { 100 }
+    if suite.account().records() <= SMALL_ACCOUNT {
+        1
+    } else {
+        100
+    }
 }
 
 /// Reads the account by one route, and holds it against the suite.
-pub async fn verify(suite: &Suite, client: &Client, route: Route, options: ReadOptions) -> Result<Proof, ServerError> {
+pub async fn verify(
+    suite: &Suite,
+    client: &Client,
+    route: Route,
+    options: ReadOptions,
+) -> Result<Proof, ServerError> {
     if route == Route::Rest {
         let reader = Reader::new(client, options);
-        return Ok(Proof::new(suite, &reader.account().await?, options.generation, reader.remarks.take()));
+        return Ok(Proof::new(
+            suite,
+            &reader.account().await?,
+            options.generation,
+            reader.remarks.take(),
+        ));
     }
 
     let session = client.mcp_session().await?;
@@ -43,12 +57,21 @@ pub async fn verify(suite: &Suite, client: &Client, route: Route, options: ReadO
     }
     let source = ToolSource::new(&session, &session.catalog);
     let reader = Reader::new(&source, options);
-    let mut proof = Proof::new(suite, &reader.account().await?, options.generation, reader.remarks.take());
+    let mut proof = Proof::new(
+        suite,
+        &reader.account().await?,
+        options.generation,
+        reader.remarks.take(),
+    );
     if let Some(text) = source.into_text_only() {
-        let seen = Reader::new(&text, options).account().await.unwrap_or_default();
+        let seen = Reader::new(&text, options)
+            .account()
+            .await
+            .unwrap_or_default();
         let solver = Solver::new(&seen);
         for (question, answer) in suite.questions.iter().zip(&mut proof.answers) {
-            answer.needs_structured_content = answer.agrees() && question.answer(&solver).ok() != answer.found;
+            answer.needs_structured_content =
+                answer.agrees() && question.answer(&solver).ok() != answer.found;
         }
     }
     Ok(proof)

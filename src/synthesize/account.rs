@@ -34,20 +34,39 @@ pub(super) struct Round<'a> {
 
 pub(super) fn invent(dice: &mut Dice, applications: usize, server: Generation) -> AccountFile {
     let name = dice.person();
-    let person = Person { name: name.clone(), location: Some(dice.pick(CITIES).0.into()), ..Person::default() };
-    let mut file = AccountFile { format: FORMAT, person, ..AccountFile::default() };
-    let tags = dice.shuffled(
-        CITIES
+    let person = Person {
+        name: name.clone(),
+        location: Some(dice.pick(CITIES).0.into()),
+        ..Person::default()
+    };
+    let mut file = AccountFile {
+        format: FORMAT,
+        person,
+        ..AccountFile::default()
+    };
+    let tags = dice.shuffled(CITIES.iter().flat_map(|(city, _)| {
+        SECTORS
             .iter()
-            .flat_map(|(city, _)| SECTORS.iter().map(|sector| (*city, format!("{}-{sector}", handle(city, "-"))))),
-    );
+            .map(|sector| (*city, format!("{}-{sector}", handle(city, "-"))))
+    }));
     let (rounds, mut taken) = (applications.div_ceil(ROUND_SIZE), HashSet::new());
     let first_day: Day = "2023-01-09".parse().expect("it is a date");
     for number in 0..rounds {
-        let repeat = if number < tags.len() { String::new() } else { format!("-{}", number / tags.len() + 1) };
-        let start = first_day.plus_days((number as i64 * 40).min(number as i64 * 500 / rounds as i64));
+        let repeat = if number < tags.len() {
+            String::new()
+        } else {
+            format!("-{}", number / tags.len() + 1)
+        };
+        let start =
+            first_day.plus_days((number as i64 * 40).min(number as i64 * 500 / rounds as i64));
         let (city, tag) = &tags[number % tags.len()];
-        let round = Round { city, tag: format!("{tag}{repeat}"), start, person: &name, full: server == Generation::V6 };
+        let round = Round {
+            city,
+            tag: format!("{tag}{repeat}"),
+            start,
+            person: &name,
+            full: server == Generation::V6,
+        };
         let size = applications * (number + 1) / rounds - applications * number / rounds;
         add_round(dice, &round, size, &mut taken, &mut file);
     }
@@ -61,8 +80,15 @@ fn add_round(
     taken: &mut HashSet<(String, String)>,
     file: &mut AccountFile,
 ) {
-    let tracks: Vec<_> = dice.shuffled(TRACKS).into_iter().take(size.div_ceil(4).min(3)).collect();
-    let resumes: Vec<_> = tracks.iter().map(|track| documents::resume(dice, round, track)).collect();
+    let tracks: Vec<_> = dice
+        .shuffled(TRACKS)
+        .into_iter()
+        .take(size.div_ceil(4).min(3))
+        .collect();
+    let resumes: Vec<_> = tracks
+        .iter()
+        .map(|track| documents::resume(dice, round, track))
+        .collect();
     let mut days: Vec<_> = (0..size).map(|_| dice.roll(1..=ROUND_DAYS)).collect();
     days.sort_unstable();
     let mut companies: Vec<String> = Vec::new();
@@ -82,8 +108,12 @@ fn add_round(
         let mut application = posting(dice, round, tracks[which], company, role);
         application.resume = dice.percent(97).then(|| resumes[which].key.clone());
         if round.full {
-            application.requirements =
-                documents::requirements(dice, &resumes[which], round.start.plus_days(day), tracks[which]);
+            application.requirements = documents::requirements(
+                dice,
+                &resumes[which],
+                round.start.plus_days(day),
+                tracks[which],
+            );
         }
         timeline::fill(dice, round, round.start.plus_days(day), &mut application);
         if round.full && dice.percent(55) {
@@ -101,7 +131,13 @@ fn add_round(
     file.resumes.extend(resumes);
 }
 
-fn posting(dice: &mut Dice, round: &Round, track: &Track, company: String, role: String) -> Application {
+fn posting(
+    dice: &mut Dice,
+    round: &Round,
+    track: &Track,
+    company: String,
+    role: String,
+) -> Application {
     let domain = format!("{}.example", handle(&company, "-"));
     let kinds = [
         ("Recruiter", "Talent Partner", 90),
@@ -112,22 +148,48 @@ fn posting(dice: &mut Dice, round: &Round, track: &Track, company: String, role:
     for (kind, title, chance) in kinds {
         let name = dice.person();
         if dice.percent(chance) && contacts.iter().all(|other| other.name != name) {
-            let email = round.full.then(|| format!("{}@{domain}", handle(&name, ".")));
-            contacts.push(Contact { name, role: Some(title.into()), kind: Some(kind.into()), email, phone: None });
+            let email = round
+                .full
+                .then(|| format!("{}@{domain}", handle(&name, ".")));
+            contacts.push(Contact {
+                name,
+                role: Some(title.into()),
+                kind: Some(kind.into()),
+                email,
+                phone: None,
+            });
         }
     }
-    let extra_tag = dice.percent(25).then(|| (*dice.pick(&["remote", "priority", "long-shot"])).to_owned());
+    let extra_tag = dice
+        .percent(25)
+        .then(|| (*dice.pick(&["remote", "priority", "long-shot"])).to_owned());
     Application {
         tags: [round.tag.clone()].into_iter().chain(extra_tag).collect(),
-        location: Some(if dice.percent(70) { round.city } else { "Remote" }.into()),
-        salary: dice
-            .percent(70)
-            .then(|| format!("{} {}", dice.pick(&["EUR", "USD", "CHF"]), dice.roll(120..=320) * 500)),
+        location: Some(
+            if dice.percent(70) {
+                round.city
+            } else {
+                "Remote"
+            }
+            .into(),
+        ),
+        salary: dice.percent(70).then(|| {
+            format!(
+                "{} {}",
+                dice.pick(&["EUR", "USD", "CHF"]),
+                dice.roll(120..=320) * 500
+            )
+        }),
         source: Some((*dice.pick(SOURCES)).into()),
-        url: dice.percent(40).then(|| format!("https://jobs.{domain}/{}", dice.roll(1_000..=9_999))),
-        description: dice
-            .percent(50)
-            .then(|| format!("Join a small team that works on {}.", dice.pick(track.specialities))),
+        url: dice
+            .percent(40)
+            .then(|| format!("https://jobs.{domain}/{}", dice.roll(1_000..=9_999))),
+        description: dice.percent(50).then(|| {
+            format!(
+                "Join a small team that works on {}.",
+                dice.pick(track.specialities)
+            )
+        }),
         contacts,
         company,
         role,

@@ -52,9 +52,17 @@ impl Dice {
     /// A name one vowel away.
     pub fn near_name(&mut self, company: &str) -> String {
         let first_word = company.split(' ').next().unwrap_or_default();
-        let vowels: Vec<_> = first_word.match_indices(['a', 'e', 'i', 'o', 'u', 'y']).map(|(at, _)| at).collect();
+        let vowels: Vec<_> = first_word
+            .match_indices(['a', 'e', 'i', 'o', 'u', 'y'])
+            .map(|(at, _)| at)
+            .collect();
         let at = *self.pick(&vowels);
-        format!("{}{}{}", &company[..at], self.pick(&["a", "e", "i", "o", "y"]), &company[at + 1..])
+        format!(
+            "{}{}{}",
+            &company[..at],
+            self.pick(&["a", "e", "i", "o", "y"]),
+            &company[at + 1..]
+        )
     }
 
     pub fn person(&mut self) -> String {
@@ -69,9 +77,16 @@ impl Dice {
 
 /// Lower-case ASCII words, joined by `separator`.
 pub(super) fn handle(name: &str, separator: &str) -> String {
-    let words =
-        name.split(' ').map(|word| word.nfd().filter(char::is_ascii_alphanumeric).collect::<String>().to_lowercase());
-    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(separator)
+    let words = name.split(' ').map(|word| {
+        word.nfd()
+            .filter(char::is_ascii_alphanumeric)
+            .collect::<String>()
+            .to_lowercase()
+    });
+    words
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join(separator)
 }
 
 #[cfg(test)]

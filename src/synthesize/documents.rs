@@ -7,7 +7,9 @@ use super::{
 };
 use crate::{
     calendar::Day,
-    fixture::format::{Application, Job, Letter, LetterRevision, Resume, ResumeRevision, Skill, Study},
+    fixture::format::{
+        Application, Job, Letter, LetterRevision, Resume, ResumeRevision, Skill, Study,
+    },
 };
 
 const REVISIONS: usize = 7;
@@ -15,8 +17,11 @@ const KEYWORDS: usize = 6;
 
 pub(super) fn resume(dice: &mut Dice, round: &Round, track: &Track) -> Resume {
     let key = format!("{}-{}", round.tag, handle(track.title, "-"));
-    let (specialities, team_sizes, names) =
-        (dice.shuffled(track.specialities), dice.shuffled(4..60), dice.shuffled(VERSION_NAMES));
+    let (specialities, team_sizes, names) = (
+        dice.shuffled(track.specialities),
+        dice.shuffled(4..60),
+        dice.shuffled(VERSION_NAMES),
+    );
     let mut pool = dice.shuffled(track.skills.iter().map(|skill| (*skill).to_owned()));
     let mut keywords = pool.split_off(pool.len() - KEYWORDS);
     let earlier_job = Job {
@@ -54,41 +59,87 @@ pub(super) fn resume(dice: &mut Dice, round: &Round, track: &Track) -> Resume {
         revisions.push(ResumeRevision {
             date: round.start.plus_days(day),
             version: (round.full && matches!(number, 0 | 3)).then(|| (*names[number]).into()),
-            headline: Some(format!("{}{} for {}", dice.pick(LEVELS), track.title, specialities[number])),
+            headline: Some(format!(
+                "{}{} for {}",
+                dice.pick(LEVELS),
+                track.title,
+                specialities[number]
+            )),
             phone: Some(dice.phone()),
-            summary: Some(format!("I build dependable systems, and have led a team of {} people.", team_sizes[number])),
-            experience: matches!(number, 0 | 1 | 4 | 6).then(|| vec![current_job, earlier_job.clone()]),
-            skills: (number % 2 == 0)
-                .then(|| vec![group("Daily tools", &keywords[..3]), group("Also used", &keywords[3..])]),
+            summary: Some(format!(
+                "I build dependable systems, and have led a team of {} people.",
+                team_sizes[number]
+            )),
+            experience: matches!(number, 0 | 1 | 4 | 6)
+                .then(|| vec![current_job, earlier_job.clone()]),
+            skills: (number % 2 == 0).then(|| {
+                vec![
+                    group("Daily tools", &keywords[..3]),
+                    group("Also used", &keywords[3..]),
+                ]
+            }),
             ..ResumeRevision::default()
         });
     }
-    revisions[0].email = Some(format!("{}{}@example.test", handle(round.person, "."), dice.roll(100..=999)));
+    revisions[0].email = Some(format!(
+        "{}{}@example.test",
+        handle(round.person, "."),
+        dice.roll(100..=999)
+    ));
     let study = |dice: &mut Dice, degree: &str, start: &str, end: &str| Study {
-        school: format!("{} {}", dice.place_name(), dice.pick(&["University", "Institute", "Polytechnic"])),
+        school: format!(
+            "{} {}",
+            dice.place_name(),
+            dice.pick(&["University", "Institute", "Polytechnic"])
+        ),
         degree: Some(degree.into()),
         area: Some((*dice.pick(SUBJECTS)).into()),
         start: Some(start.into()),
         end: Some(end.into()),
     };
-    revisions[0].education = Some(vec![study(dice, "MSc", "2014", "2016"), study(dice, "BSc", "2011", "2014")]);
-    Resume { key, name: format!("{} CV ({})", track.title, round.tag), tags: vec![round.tag.clone()], revisions }
+    revisions[0].education = Some(vec![
+        study(dice, "MSc", "2014", "2016"),
+        study(dice, "BSc", "2011", "2014"),
+    ]);
+    Resume {
+        key,
+        name: format!("{} CV ({})", track.title, round.tag),
+        tags: vec![round.tag.clone()],
+        revisions,
+    }
 }
 
 /// Mostly what the resume lists on that day, and usually one thing that it does not.
-pub(super) fn requirements(dice: &mut Dice, resume: &Resume, day: Day, track: &Track) -> Vec<String> {
+pub(super) fn requirements(
+    dice: &mut Dice,
+    resume: &Resume,
+    day: Day,
+    track: &Track,
+) -> Vec<String> {
     let skills = resume
         .revisions
         .iter()
         .rev()
         .filter(|revision| revision.date <= day)
         .find_map(|revision| revision.skills.as_ref());
-    let listed: Vec<_> = skills.into_iter().flatten().flat_map(|skill| skill.keywords.clone()).collect();
-    let lacking: Vec<_> =
-        track.skills.iter().map(|skill| (*skill).to_owned()).filter(|skill| !listed.contains(skill)).collect();
+    let listed: Vec<_> = skills
+        .into_iter()
+        .flatten()
+        .flat_map(|skill| skill.keywords.clone())
+        .collect();
+    let lacking: Vec<_> = track
+        .skills
+        .iter()
+        .map(|skill| (*skill).to_owned())
+        .filter(|skill| !listed.contains(skill))
+        .collect();
     let (met, unmet) = (dice.count(2..=4), usize::from(dice.percent(75)));
-    let chosen: Vec<_> =
-        dice.shuffled(listed).into_iter().take(met).chain(dice.shuffled(lacking).into_iter().take(unmet)).collect();
+    let chosen: Vec<_> = dice
+        .shuffled(listed)
+        .into_iter()
+        .take(met)
+        .chain(dice.shuffled(lacking).into_iter().take(unmet))
+        .collect();
     dice.shuffled(chosen)
 }
 
@@ -104,12 +155,19 @@ pub(super) fn letter(dice: &mut Dice, key: String, day: Day, application: &Appli
     let mut revisions = vec![LetterRevision {
         date: day.plus_days(-dice.roll(1..=6)),
         version: dice.percent(60).then(|| (*dice.pick(VERSION_NAMES)).into()),
-        recipient: application.contacts.first().map(|contact| contact.name.clone()),
+        recipient: application
+            .contacts
+            .first()
+            .map(|contact| contact.name.clone()),
         company: Some(application.company.clone()),
         text: text(figure + dice.roll(1..=9)),
         ..LetterRevision::default()
     }];
-    revisions.push(LetterRevision { date: day, text: text(figure), ..LetterRevision::default() });
+    revisions.push(LetterRevision {
+        date: day,
+        text: text(figure),
+        ..LetterRevision::default()
+    });
     if dice.percent(70) {
         revisions.push(LetterRevision {
             date: day.plus_days(dice.roll(1..=20)),

@@ -42,7 +42,11 @@ impl<'a> Draft<'a> {
     }
 
     pub fn is(&mut self, path: &str, value: impl ToString) -> &mut Self {
-        self.step(Step::Where(Condition { path: path.into(), is: Some(value.to_string()), ..Condition::default() }))
+        self.step(Step::Where(Condition {
+            path: path.into(),
+            is: Some(value.to_string()),
+            ..Condition::default()
+        }))
     }
 
     pub fn follow(&mut self, path: &str) -> &mut Self {
@@ -55,11 +59,15 @@ impl<'a> Draft<'a> {
 
     /// The number before `unit` in the text at `path`.
     pub fn figure(&mut self, path: &str, unit: &str) -> &mut Self {
-        self.read(path).step(Step::Extract(format!("([0-9]+) {unit}")))
+        self.read(path)
+            .step(Step::Extract(format!("([0-9]+) {unit}")))
     }
 
     pub fn except(&mut self, values: &str, among: &str) -> &mut Self {
-        self.step(Step::Except(Except { values: values.into(), among: among.into() }))
+        self.step(Step::Except(Except {
+            values: values.into(),
+            among: among.into(),
+        }))
     }
 
     pub fn trap(&mut self, trap: Shortcut) -> &mut Self {
@@ -72,7 +80,10 @@ impl<'a> Draft<'a> {
         if !exists {
             self.step(Step::None("none".into()));
         }
-        self.ask(question, &format!("{format} If there is none, answer with the word none."))
+        self.ask(
+            question,
+            &format!("{format} If there is none, answer with the word none."),
+        )
     }
 
     pub fn ask(&mut self, question: impl AsRef<str>, format: &str) -> Option<()> {
@@ -82,19 +93,25 @@ impl<'a> Draft<'a> {
 
     fn tagged(&mut self) -> &mut Self {
         let tag = self.tag();
-        self.step(Step::From(Collection::Applications)).is("tags", tag)
+        self.step(Step::From(Collection::Applications))
+            .is("tags", tag)
     }
 
     /// "Among the applications tagged …, "
     pub fn among_tagged(&mut self) -> &mut Self {
         let tag = self.tag();
-        self.tagged().say(format!("Among the applications tagged \"{tag}\", "))
+        self.tagged()
+            .say(format!("Among the applications tagged \"{tag}\", "))
     }
 
     /// The same, narrowed to this application's stage, so that few documents need reading.
     pub fn among_at_stage(&mut self) -> Option<&mut Self> {
-        let (tag, stage) = (self.tag(), Some(self.application.stage).filter(|stage| *stage != Stage::Saved)?);
-        let words = format!("Among the applications tagged \"{tag}\" whose current stage is \"{stage}\", ");
+        let (tag, stage) = (
+            self.tag(),
+            Some(self.application.stage).filter(|stage| *stage != Stage::Saved)?,
+        );
+        let words =
+            format!("Among the applications tagged \"{tag}\" whose current stage is \"{stage}\", ");
         Some(self.tagged().is("stage", stage).say(words))
     }
 
@@ -105,7 +122,9 @@ impl<'a> Draft<'a> {
         self.tagged()
             .is("company", company)
             .step(Step::One)
-            .say(format!("Look up the application to {company}, which is tagged \"{tag}\". "))
+            .say(format!(
+                "Look up the application to {company}, which is tagged \"{tag}\". "
+            ))
     }
 
     /// Picks the application by one of its contacts.
@@ -115,14 +134,29 @@ impl<'a> Draft<'a> {
             "{name} is a contact on one of the applications tagged \"{}\". Take that application. ",
             self.tag()
         );
-        Some(self.tagged().is("contacts.name", name).step(Step::One).say(words))
+        Some(
+            self.tagged()
+                .is("contacts.name", name)
+                .step(Step::One)
+                .say(words),
+        )
     }
 
     /// Picks the application by the claim in the letter that it sent.
     pub fn by_sent_claim(&mut self) -> Option<&mut Self> {
-        let claim = self.application.sent_letter.as_ref()?.text.rsplit_once(" I ")?.1.trim_end_matches('.');
-        let condition =
-            Condition { path: "sent_letter.text".into(), contains: Some(claim.into()), ..Condition::default() };
+        let claim = self
+            .application
+            .sent_letter
+            .as_ref()?
+            .text
+            .rsplit_once(" I ")?
+            .1
+            .trim_end_matches('.');
+        let condition = Condition {
+            path: "sent_letter.text".into(),
+            contains: Some(claim.into()),
+            ..Condition::default()
+        };
         let words = format!("find the one whose cover letter, as submitted, says \"{claim}\". ");
         Some(
             self.among_at_stage()?
@@ -136,7 +170,8 @@ impl<'a> Draft<'a> {
     /// Picks the application by the headline of the resume that it sent.
     pub fn by_sent_headline(&mut self) -> Option<&mut Self> {
         let headline = &self.application.sent_resume.as_ref()?.headline;
-        let words = format!("find the one whose resume, as submitted, had the headline \"{headline}\". ");
+        let words =
+            format!("find the one whose resume, as submitted, had the headline \"{headline}\". ");
         Some(
             self.among_at_stage()?
                 .is("sent_resume.headline", headline)
@@ -149,24 +184,32 @@ impl<'a> Draft<'a> {
     /// Picks the application whose interview is the first or last of those at its stage.
     pub fn by_interview_order(&mut self) -> Option<&mut Self> {
         let path = "interviews.at".to_owned();
-        let (step, word) =
-            if self.dice.percent(50) { (Step::Earliest(path), "earliest") } else { (Step::Latest(path), "latest") };
-        Some(
-            self.among_at_stage()?
-                .step(step)
-                .say(format!("find the one that has the {word} interview, by start time in UTC. ")),
-        )
+        let (step, word) = if self.dice.percent(50) {
+            (Step::Earliest(path), "earliest")
+        } else {
+            (Step::Latest(path), "latest")
+        };
+        Some(self.among_at_stage()?.step(step).say(format!(
+            "find the one that has the {word} interview, by start time in UTC. "
+        )))
     }
 
     /// Moves to one of the named versions of the application's resume.
     pub fn named_version(&mut self) -> Option<&'a str> {
-        let name = &self.dice.any(&self.application.resume.as_ref()?.versions)?.name;
-        self.by_company().follow("resume.versions").is("name", name).trap(Shortcut::CurrentDocument);
+        let name = &self
+            .dice
+            .any(&self.application.resume.as_ref()?.versions)?
+            .name;
+        self.by_company()
+            .follow("resume.versions")
+            .is("name", name)
+            .trap(Shortcut::CurrentDocument);
         Some(name)
     }
 
     /// Requires that what was sent differs from today's document and from the named version.
     pub fn as_submitted(&mut self) -> &mut Self {
-        self.trap(Shortcut::CurrentDocument).trap(Shortcut::NamedVersion)
+        self.trap(Shortcut::CurrentDocument)
+            .trap(Shortcut::NamedVersion)
     }
 }

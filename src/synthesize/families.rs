@@ -14,7 +14,10 @@ use crate::{
 /// What a generated question is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, clap::ValueEnum)]
 #[strum(serialize_all = "kebab-case")]
-#[allow(missing_docs, reason = "the names say it, and comments would clutter --help")]
+#[allow(
+    missing_docs,
+    reason = "the names say it, and comments would clutter --help"
+)]
 pub enum Topic {
     Applications,
     Links,
@@ -30,7 +33,9 @@ pub enum Topic {
 impl Topic {
     /// Whether a server stores anything to ask about under it.
     pub fn fits(self, server: Generation) -> bool {
-        FAMILIES.iter().any(|family| family.topic == self && family.fits(server))
+        FAMILIES
+            .iter()
+            .any(|family| family.topic == self && family.fits(server))
     }
 }
 
@@ -56,21 +61,35 @@ pub(super) struct Family {
     pub write: fn(&mut Draft) -> Option<()>,
 }
 
-const fn family(name: &'static str, topic: Topic, needs: Needs, write: fn(&mut Draft) -> Option<()>) -> Family {
-    Family { name, topic, needs, write }
+const fn family(
+    name: &'static str,
+    topic: Topic,
+    needs: Needs,
+    write: fn(&mut Draft) -> Option<()>,
+) -> Family {
+    Family {
+        name,
+        topic,
+        needs,
+        write,
+    }
 }
 
 use Needs::{History, Nothing, Version6};
 use Topic::{
-    Applications, Contacts, CurrentDocuments, Interviews, Links, Requirements, Snapshots, TimeZones, Versions,
+    Applications, Contacts, CurrentDocuments, Interviews, Links, Requirements, Snapshots,
+    TimeZones, Versions,
 };
 
 const SKILL: &str = "Answer with the skill alone, exactly as it is stored.";
-const DROPPED_KEYWORD: &str = "Which skill keyword was on its resume as submitted, but is not on that resume now?";
+const DROPPED_KEYWORD: &str =
+    "Which skill keyword was on its resume as submitted, but is not on that resume now?";
 
 pub(super) const FAMILIES: &[Family] = &[
     family("salary", Applications, Nothing, |it| {
-        it.by_company().read("salary").ask("What salary is recorded for it?", TEXT)
+        it.by_company()
+            .read("salary")
+            .ask("What salary is recorded for it?", TEXT)
     }),
     family("stage-date", Applications, Nothing, |it| {
         let stage = it.dice.pick(&it.application.stages).stage;
@@ -78,23 +97,38 @@ pub(super) const FAMILIES: &[Family] = &[
             .follow("stages")
             .is("stage", stage)
             .read("date")
-            .ask(format!("On which day did it enter the stage \"{stage}\"?"), DATE)
+            .ask(
+                format!("On which day did it enter the stage \"{stage}\"?"),
+                DATE,
+            )
     }),
     family("role-by-sent-claim", Applications, History, |it| {
-        it.by_sent_claim()?.read("role").ask("Which role is it for?", TEXT)
+        it.by_sent_claim()?
+            .read("role")
+            .ask("Which role is it for?", TEXT)
     }),
     family("resume-email", Links, Nothing, |it| {
-        it.by_company().read("resume.email").ask("Which email address does its linked resume give now?", EMAIL)
+        it.by_company().read("resume.email").ask(
+            "Which email address does its linked resume give now?",
+            EMAIL,
+        )
     }),
     family("resume-name", Links, Nothing, |it| {
-        it.by_contact()?.read("resume.name").ask("Under what name is its linked resume listed?", NAME)
+        it.by_contact()?
+            .read("resume.name")
+            .ask("Under what name is its linked resume listed?", NAME)
     }),
     family("resume-uses", Links, Nothing, |it| {
         let email = &it.application.resume.as_ref()?.current.email;
         it.among_tagged()
             .is("resume.email", email)
             .step(Step::Count)
-            .ask(format!("how many are linked to a resume that now gives the email address {email}?"), NUMBER)
+            .ask(
+                format!(
+                    "how many are linked to a resume that now gives the email address {email}?"
+                ),
+                NUMBER,
+            )
     }),
     family("letter-date", Links, Version6, |it| {
         let exists = it.application.letter.is_some();
@@ -105,7 +139,9 @@ pub(super) const FAMILIES: &[Family] = &[
         )
     }),
     family("company-by-sent-headline", Links, History, |it| {
-        it.by_sent_headline()?.read("company").ask("Which company is it for?", NAME)
+        it.by_sent_headline()?
+            .read("company")
+            .ask("Which company is it for?", NAME)
     }),
     family("sent-headline", Snapshots, History, |it| {
         it.by_company()
@@ -120,18 +156,33 @@ pub(super) const FAMILIES: &[Family] = &[
             .ask("Which phone number did its resume give as submitted?", TEXT)
     }),
     family("sent-employer", Snapshots, History, |it| {
-        it.by_company().follow("sent_resume.experience").is("end", "present").read("employer").as_submitted();
-        it.ask("In its resume as submitted, who is the employer in the job that has not ended?", NAME)
+        it.by_company()
+            .follow("sent_resume.experience")
+            .is("end", "present")
+            .read("employer")
+            .as_submitted();
+        it.ask(
+            "In its resume as submitted, who is the employer in the job that has not ended?",
+            NAME,
+        )
     }),
     family("sent-claim", Snapshots, History, |it| {
         it.by_company()
             .figure("sent_letter.text", "percent")
             .as_submitted()
-            .ask("What percentage does its cover letter state, as submitted?", NUMBER)
+            .ask(
+                "What percentage does its cover letter state, as submitted?",
+                NUMBER,
+            )
     }),
     family("sent-team-size", Snapshots, History, |it| {
-        it.by_interview_order()?.figure("sent_resume.summary", "people").trap(CurrentDocument);
-        it.ask("How many people were in the team that its resume's summary mentions, as submitted?", NUMBER)
+        it.by_interview_order()?
+            .figure("sent_resume.summary", "people")
+            .trap(CurrentDocument);
+        it.ask(
+            "How many people were in the team that its resume's summary mentions, as submitted?",
+            NUMBER,
+        )
     }),
     family("dropped-keyword", Snapshots, History, |it| {
         it.by_company()
@@ -151,11 +202,20 @@ pub(super) const FAMILIES: &[Family] = &[
             differs_from: Some("letter.text".into()),
             ..Condition::default()
         };
-        it.among_at_stage()?.step(Step::Where(edited)).step(Step::Count).trap(CurrentDocument);
-        it.ask("how many were submitted with a cover letter whose text has been changed since?", NUMBER)
+        it.among_at_stage()?
+            .step(Step::Where(edited))
+            .step(Step::Count)
+            .trap(CurrentDocument);
+        it.ask(
+            "how many were submitted with a cover letter whose text has been changed since?",
+            NUMBER,
+        )
     }),
     family("current-employer", CurrentDocuments, Nothing, |it| {
-        it.by_company().follow("resume.experience").is("end", "present").read("employer");
+        it.by_company()
+            .follow("resume.experience")
+            .is("end", "present")
+            .read("employer");
         it.ask("In its linked resume as it stands now, who is the employer in the job that has not ended?", NAME)
     }),
     family("school", CurrentDocuments, Nothing, |it| {
@@ -164,23 +224,39 @@ pub(super) const FAMILIES: &[Family] = &[
             .follow("resume.education")
             .is("degree", degree)
             .read("school")
-            .ask(format!("In its linked resume as it stands now, which school is given for the {degree}?"), NAME)
+            .ask(
+                format!(
+                    "In its linked resume as it stands now, which school is given for the {degree}?"
+                ),
+                NAME,
+            )
     }),
     family("current-claim", CurrentDocuments, Version6, |it| {
-        it.by_company()
-            .figure("letter.text", "percent")
-            .ask("What percentage does its cover letter state as it stands now?", NUMBER)
+        it.by_company().figure("letter.text", "percent").ask(
+            "What percentage does its cover letter state as it stands now?",
+            NUMBER,
+        )
     }),
     family("headline-now", CurrentDocuments, History, |it| {
-        it.by_sent_claim()?.read("resume.headline").ask("What headline does its linked resume have now?", TEXT)
+        it.by_sent_claim()?
+            .read("resume.headline")
+            .ask("What headline does its linked resume have now?", TEXT)
     }),
     family("added-keyword", CurrentDocuments, History, |it| {
-        it.by_interview_order()?.except("resume.skills.keywords", "sent_resume.skills.keywords").trap(CurrentDocument);
-        it.ask("Which skill keyword is on its resume now, but was not on that resume as submitted?", SKILL)
+        it.by_interview_order()?
+            .except("resume.skills.keywords", "sent_resume.skills.keywords")
+            .trap(CurrentDocument);
+        it.ask(
+            "Which skill keyword is on its resume now, but was not on that resume as submitted?",
+            SKILL,
+        )
     }),
     family("version-headline", Versions, History, |it| {
         let name = it.named_version()?;
-        it.read("headline").ask(format!("What headline does its resume have in the version saved as \"{name}\"?"), TEXT)
+        it.read("headline").ask(
+            format!("What headline does its resume have in the version saved as \"{name}\"?"),
+            TEXT,
+        )
     }),
     family("version-employer", Versions, History, |it| {
         let name = it.named_version()?;
@@ -192,8 +268,16 @@ pub(super) const FAMILIES: &[Family] = &[
         )
     }),
     family("version-name", Versions, History, |it| {
-        let phone = &it.dice.any(&it.application.resume.as_ref()?.versions)?.content.phone;
-        it.by_company().follow("resume.versions").is("phone", phone).read("name").trap(CurrentDocument);
+        let phone = &it
+            .dice
+            .any(&it.application.resume.as_ref()?.versions)?
+            .content
+            .phone;
+        it.by_company()
+            .follow("resume.versions")
+            .is("phone", phone)
+            .read("name")
+            .trap(CurrentDocument);
         it.ask(format!("Of the versions of its resume that the user saved under a name (not submitted copies), which one gives the phone number {phone}?"), NAME)
     }),
     family("draft-claim", Versions, History, |it| {
@@ -219,12 +303,20 @@ pub(super) const FAMILIES: &[Family] = &[
     }),
     family("onsite-location", Interviews, Version6, |it| {
         it.application.interviews.get(1)?;
-        let exists = it.application.interviews.iter().any(|interview| interview.kind == InterviewKind::Onsite);
-        it.by_company().follow("interviews").is("kind", "onsite").read("location").ask_or_none(
-            exists,
-            "What location is recorded for its interview of kind \"onsite\"?",
-            TEXT,
-        )
+        let exists = it
+            .application
+            .interviews
+            .iter()
+            .any(|interview| interview.kind == InterviewKind::Onsite);
+        it.by_company()
+            .follow("interviews")
+            .is("kind", "onsite")
+            .read("location")
+            .ask_or_none(
+                exists,
+                "What location is recorded for its interview of kind \"onsite\"?",
+                TEXT,
+            )
     }),
     family("interview-count", Interviews, Version6, |it| {
         let kind = it.dice.any(&it.application.interviews)?.kind;
@@ -232,7 +324,10 @@ pub(super) const FAMILIES: &[Family] = &[
             .follow("interviews")
             .is("kind", kind)
             .step(Step::Count)
-            .ask(format!("how many interviews of kind \"{kind}\" are there in all?"), NUMBER)
+            .ask(
+                format!("how many interviews of kind \"{kind}\" are there in all?"),
+                NUMBER,
+            )
     }),
     family("minutes-by-sent-keyword", Interviews, History, |it| {
         it.application.interviews.first()?;
@@ -245,7 +340,10 @@ pub(super) const FAMILIES: &[Family] = &[
         it.ask(format!("take those whose resume, as submitted, had the skill keyword {keyword}. How many minutes do all their interviews add up to?"), NUMBER)
     }),
     family("follow-up", TimeZones, Nothing, |it| {
-        it.by_company().read("follow_up").trap(LocalTime).ask("When is its follow-up due?", TIME)
+        it.by_company()
+            .read("follow_up")
+            .trap(LocalTime)
+            .ask("When is its follow-up due?", TIME)
     }),
     family("interview-utc-date", TimeZones, Version6, |it| {
         let kind = it.dice.any(&it.application.interviews)?.kind;
@@ -254,10 +352,17 @@ pub(super) const FAMILIES: &[Family] = &[
             .is("kind", kind)
             .read("at.date")
             .trap(LocalTime)
-            .ask(format!("On which date, in UTC, does its interview of kind \"{kind}\" start?"), DATE)
+            .ask(
+                format!("On which date, in UTC, does its interview of kind \"{kind}\" start?"),
+                DATE,
+            )
     }),
     family("last-interview", TimeZones, Version6, |it| {
-        it.by_company().follow("interviews").step(Step::Latest("at".into())).read("location").trap(LocalTime);
+        it.by_company()
+            .follow("interviews")
+            .step(Step::Latest("at".into()))
+            .read("location")
+            .trap(LocalTime);
         it.ask("What location is recorded for the interview of that application that starts last, in UTC?", TEXT)
     }),
     family("interview-by-sent-claim", TimeZones, History, |it| {
@@ -270,13 +375,14 @@ pub(super) const FAMILIES: &[Family] = &[
     }),
     family("unmet-when-sent", Requirements, History, |it| {
         let sent = it.application.sent_resume.as_ref()?;
-        let exists = it
-            .application
-            .details
-            .requirements
-            .iter()
-            .any(|wanted| sent.skills.iter().all(|skill| !skill.keywords.contains(wanted)));
-        it.by_company().except("requirements", "sent_resume.skills.keywords").trap(CurrentDocument);
+        let exists = it.application.details.requirements.iter().any(|wanted| {
+            sent.skills
+                .iter()
+                .all(|skill| !skill.keywords.contains(wanted))
+        });
+        it.by_company()
+            .except("requirements", "sent_resume.skills.keywords")
+            .trap(CurrentDocument);
         it.ask_or_none(
             exists,
             "Which of its requirements was not among the skill keywords of its resume as submitted?",
@@ -294,25 +400,42 @@ pub(super) const FAMILIES: &[Family] = &[
         it.among_tagged()
             .is("requirements", skill)
             .step(Step::Count)
-            .ask(format!("how many have {skill} among their requirements?"), NUMBER)
+            .ask(
+                format!("how many have {skill} among their requirements?"),
+                NUMBER,
+            )
     }),
     family("recruiter-email", Contacts, Version6, |it| {
         it.by_company()
             .follow("contacts")
             .is("type", "Recruiter")
             .read("email")
-            .ask("What is the email address of its contact of type \"Recruiter\"?", EMAIL)
+            .ask(
+                "What is the email address of its contact of type \"Recruiter\"?",
+                EMAIL,
+            )
     }),
     family("hiring-manager", Contacts, Nothing, |it| {
-        let exists = it.application.details.contacts.iter().any(|contact| contact.kind == "Hiring manager");
-        it.by_company().follow("contacts").is("type", "Hiring manager").read("name").ask_or_none(
-            exists,
-            "Who is its contact of type \"Hiring manager\"?",
-            NAME,
-        )
+        let exists = it
+            .application
+            .details
+            .contacts
+            .iter()
+            .any(|contact| contact.kind == "Hiring manager");
+        it.by_company()
+            .follow("contacts")
+            .is("type", "Hiring manager")
+            .read("name")
+            .ask_or_none(
+                exists,
+                "Who is its contact of type \"Hiring manager\"?",
+                NAME,
+            )
     }),
     family("company-by-contact", Contacts, Nothing, |it| {
-        it.by_contact()?.read("company").ask("Which company is it for?", NAME)
+        it.by_contact()?
+            .read("company")
+            .ask("Which company is it for?", NAME)
     }),
     family("recruiter-by-sent-headline", Contacts, History, |it| {
         it.by_sent_headline()?

@@ -57,7 +57,11 @@ pub struct TooFewQuestions(pub usize);
 
 /// Invents an account and its questions.
 pub fn synthesize(options: &Options) -> Result<Synthesized, TooFewQuestions> {
-    let file = account::invent(&mut dice::Dice::new(options.rng_seed), options.applications, options.server);
+    let file = account::invent(
+        &mut dice::Dice::new(options.rng_seed),
+        options.applications,
+        options.server,
+    );
     let history = History::replay(&file);
     let mut wanted = options.questions.unwrap_or(USUAL_QUESTIONS);
     // How many may share an answer depends on how many there are, so a smaller number is tried afresh.
@@ -72,31 +76,54 @@ pub fn synthesize(options: &Options) -> Result<Synthesized, TooFewQuestions> {
         return Err(TooFewQuestions(wanted));
     }
 
-    let evaluation = xml::write(
-        chosen.iter().map(|(authored, answer)| xml::Pair { question: authored.ask.clone(), answer: answer.clone() }),
-    );
-    let questions =
-        QuestionsFile { format: FORMAT, questions: chosen.into_iter().map(|(authored, _)| authored).collect() };
+    let evaluation = xml::write(chosen.iter().map(|(authored, answer)| xml::Pair {
+        question: authored.ask.clone(),
+        answer: answer.clone(),
+    }));
+    let questions = QuestionsFile {
+        format: FORMAT,
+        questions: chosen.into_iter().map(|(authored, _)| authored).collect(),
+    };
     let files = SuiteFiles {
         location: Location::Directory(".".into()),
         account: yaml("account", &file, options),
         questions: yaml("questions", &questions, options),
     };
-    Ok(Synthesized { files, evaluation, questions: wanted })
+    Ok(Synthesized {
+        files,
+        evaluation,
+        questions: wanted,
+    })
 }
 
 fn yaml(stem: &str, value: &impl Serialize, options: &Options) -> SourceFile {
-    let Options { applications, rng_seed, server, .. } = options;
+    let Options {
+        applications,
+        rng_seed,
+        server,
+        ..
+    } = options;
     let filters = options
         .topics
         .iter()
         .map(|topic| format!(" --topic {topic}"))
-        .chain(options.difficulties.iter().map(|difficulty| format!(" --difficulty {difficulty}")));
-    let count = options.questions.map(|count| format!(" --questions {count}")).unwrap_or_default();
+        .chain(
+            options
+                .difficulties
+                .iter()
+                .map(|difficulty| format!(" --difficulty {difficulty}")),
+        );
+    let count = options
+        .questions
+        .map(|count| format!(" --questions {count}"))
+        .unwrap_or_default();
     let mut text = format!(
         "# yaml-language-server: $schema=schema/{stem}.json\n# All invented, by: resume-eval synthesize DIR --applications {applications}{count} --rng-seed {rng_seed} --server {server}{}\n",
         filters.collect::<String>()
     );
     serde_saphyr::to_fmt_writer(&mut text, value).expect("a fixture is plain data");
-    SourceFile { name: format!("fixture/{stem}.yaml"), text }
+    SourceFile {
+        name: format!("fixture/{stem}.yaml"),
+        text,
+    }
 }

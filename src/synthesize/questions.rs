@@ -39,21 +39,32 @@ struct Chooser<'a> {
 }
 
 /// Up to `wanted` questions with their answers. Fewer means that the account gives no more.
-pub(super) fn choose(account: &Account, options: &Options, wanted: usize) -> Vec<(Authored, String)> {
+pub(super) fn choose(
+    account: &Account,
+    options: &Options,
+    wanted: usize,
+) -> Vec<(Authored, String)> {
     let mut dice = Dice::new(options.rng_seed);
     let mut rounds = HashMap::<_, Vec<_>>::new();
     for (position, application) in account.applications.iter().enumerate() {
-        rounds.entry(application.details.tags[0].as_str()).or_default().push(position);
+        rounds
+            .entry(application.details.tags[0].as_str())
+            .or_default()
+            .push(position);
     }
     let suits = |family: &&Family| {
-        family.fits(options.server) && (options.topics.is_empty() || options.topics.contains(&family.topic))
+        family.fits(options.server)
+            && (options.topics.is_empty() || options.topics.contains(&family.topic))
     };
-    let cursors = dice.shuffled(FAMILIES.iter().filter(suits)).into_iter().map(|family| Cursor {
-        family,
-        start: dice.count(0..=account.applications.len()),
-        tried: 0,
-        made: 0,
-    });
+    let cursors = dice
+        .shuffled(FAMILIES.iter().filter(suits))
+        .into_iter()
+        .map(|family| Cursor {
+            family,
+            start: dice.count(0..=account.applications.len()),
+            tried: 0,
+            made: 0,
+        });
     let (mut historical, mut current): (VecDeque<_>, VecDeque<_>) =
         cursors.partition(|cursor| cursor.family.needs == Needs::History);
     let order = dice.shuffled(0..account.applications.len());
@@ -72,9 +83,16 @@ pub(super) fn choose(account: &Account, options: &Options, wanted: usize) -> Vec
     let (mut chosen, mut from_history) = (Vec::new(), 0);
     while chosen.len() < wanted {
         // At least half need history, unless the chosen topics and difficulty have none at all.
-        let may_be_current = 2 * from_history > chosen.len() || (from_history == 0 && historical.is_empty());
-        let queue = if may_be_current && !current.is_empty() { &mut current } else { &mut historical };
-        let Some(mut cursor) = queue.pop_front() else { break };
+        let may_be_current =
+            2 * from_history > chosen.len() || (from_history == 0 && historical.is_empty());
+        let queue = if may_be_current && !current.is_empty() {
+            &mut current
+        } else {
+            &mut historical
+        };
+        let Some(mut cursor) = queue.pop_front() else {
+            break;
+        };
         if let Some(question) = chooser.next(&mut cursor) {
             from_history += usize::from(cursor.family.needs == Needs::History);
             chosen.push(question);
@@ -110,7 +128,13 @@ impl Chooser<'_> {
             names_company: false,
         };
         (cursor.family.write)(&mut draft)?;
-        let Draft { ask, steps, traps, names_company, .. } = draft;
+        let Draft {
+            ask,
+            steps,
+            traps,
+            names_company,
+            ..
+        } = draft;
         if self.asked.contains(&ask) {
             return None;
         }
@@ -122,17 +146,27 @@ impl Chooser<'_> {
             derive: steps,
         };
         let mut question = Question::new(authored).expect("the families' steps are well typed");
-        if !(self.options.difficulties.is_empty() || self.options.difficulties.contains(&question.difficulty())) {
+        if !(self.options.difficulties.is_empty()
+            || self.options.difficulties.contains(&question.difficulty()))
+        {
             return None;
         }
         let answer = question.answer(&self.solver).ok()?;
         let by = |shortcut| question.answer_by(shortcut, &self.solver);
-        let is_common = self.answers.get(&answer).is_some_and(|count| *count >= self.most_alike);
+        let is_common = self
+            .answers
+            .get(&answer)
+            .is_some_and(|count| *count >= self.most_alike);
         let shows_answer = answer != "none" && question.authored.ask.contains(&answer);
         // The trap is only real if the named version has an answer of its own to offer.
         let hollow = question.authored.traps.contains(&Shortcut::NamedVersion)
-            && (by(Shortcut::NamedVersion).is_none() || by(Shortcut::NamedVersion) == by(Shortcut::CurrentDocument));
-        if is_common || shows_answer || hollow || !question.weaknesses(&answer, &self.solver).is_empty() {
+            && (by(Shortcut::NamedVersion).is_none()
+                || by(Shortcut::NamedVersion) == by(Shortcut::CurrentDocument));
+        if is_common
+            || shows_answer
+            || hollow
+            || !question.weaknesses(&answer, &self.solver).is_empty()
+        {
             return None;
         }
 
@@ -141,10 +175,13 @@ impl Chooser<'_> {
             .iter()
             .filter(|other| **other >= position + ORDER_SLACK)
             .count();
-        let similar = (names_company && by(Shortcut::SimilarName).is_some_and(|other| other != answer))
-            .then_some(Shortcut::SimilarName);
+        let similar = (names_company
+            && by(Shortcut::SimilarName).is_some_and(|other| other != answer))
+        .then_some(Shortcut::SimilarName);
         question.authored.traps.extend(
-            similar.into_iter().chain((names_company && surely_newer >= DEFAULT_PAGE).then_some(Shortcut::FirstPage)),
+            similar.into_iter().chain(
+                (names_company && surely_newer >= DEFAULT_PAGE).then_some(Shortcut::FirstPage),
+            ),
         );
         Some((question.authored, answer))
     }

@@ -17,22 +17,46 @@ use crate::{
 pub(super) fn fill(dice: &mut Dice, round: &Round, day: Day, application: &mut Application) {
     let reached = *dice.pick(&[0, 1, 1, 1, 2, 2, 3, 3, 3, 4]);
     if reached == 0 || dice.percent(25) {
-        application.stages.push(StageEntry { stage: Stage::Saved, date: day.plus_days(-dice.roll(0..=5)) });
+        application.stages.push(StageEntry {
+            stage: Stage::Saved,
+            date: day.plus_days(-dice.roll(0..=5)),
+        });
     }
     let mut date = day;
-    for stage in [Stage::Applied, Stage::Screening, Stage::Interview, Stage::Offer].into_iter().take(reached) {
+    for stage in [
+        Stage::Applied,
+        Stage::Screening,
+        Stage::Interview,
+        Stage::Offer,
+    ]
+    .into_iter()
+    .take(reached)
+    {
         application.stages.push(StageEntry { stage, date });
         if round.full && stage == Stage::Screening {
-            application.interviews.push(interview(dice, InterviewKind::Screening, date.plus_days(2)));
+            application.interviews.push(interview(
+                dice,
+                InterviewKind::Screening,
+                date.plus_days(2),
+            ));
         } else if round.full && stage == Stage::Interview {
-            application.interviews.extend(panel(dice, date.plus_days(2)));
+            application
+                .interviews
+                .extend(panel(dice, date.plus_days(2)));
         }
         date = date.plus_days(dice.roll(9..=16));
     }
     if round.full && dice.percent(25) {
-        application.stages.push(StageEntry { stage: Stage::Closed, date });
-        let reasons =
-            [ClosedReason::NotSelected, ClosedReason::NoResponse, ClosedReason::Withdrew, ClosedReason::AcceptedOther];
+        application.stages.push(StageEntry {
+            stage: Stage::Closed,
+            date,
+        });
+        let reasons = [
+            ClosedReason::NotSelected,
+            ClosedReason::NoResponse,
+            ClosedReason::Withdrew,
+            ClosedReason::AcceptedOther,
+        ];
         // Nobody is turned down after an offer.
         application.closed_reason = Some(*dice.pick(&reasons[if reached == 4 { 2 } else { 0 }..]));
     } else if dice.percent(60) {
@@ -41,7 +65,10 @@ pub(super) fn fill(dice: &mut Dice, round: &Round, day: Day, application: &mut A
             (Some(at), Some(format!("Call them. {}", local_time(at))));
     }
     if dice.percent(30) {
-        application.notes.push(Note { date: day.plus_days(dice.roll(1..=8)), text: (*dice.pick(NOTES)).into() });
+        application.notes.push(Note {
+            date: day.plus_days(dice.roll(1..=8)),
+            text: (*dice.pick(NOTES)).into(),
+        });
     }
 }
 
@@ -75,7 +102,11 @@ fn interview_at(dice: &mut Dice, kind: InterviewKind, at: Moment) -> Interview {
 
 /// One to three interviews. Often two share a day, and the one that looks later by its local clock is the earlier.
 fn panel(dice: &mut Dice, day: Day) -> Vec<Interview> {
-    let kinds = dice.shuffled([InterviewKind::Technical, InterviewKind::Behavioral, InterviewKind::Onsite]);
+    let kinds = dice.shuffled([
+        InterviewKind::Technical,
+        InterviewKind::Behavioral,
+        InterviewKind::Onsite,
+    ]);
     if dice.percent(40) {
         let (west, east) = (
             day.at(dice.roll(36..=44) * 15, *dice.pick(&[-420, -480])),
@@ -86,5 +117,7 @@ fn panel(dice: &mut Dice, day: Day) -> Vec<Interview> {
             interview_at(dice, InterviewKind::Behavioral, east),
         ];
     }
-    (0..dice.count(1..=3)).map(|number| interview(dice, kinds[number], day.plus_days(2 * number as i64))).collect()
+    (0..dice.count(1..=3))
+        .map(|number| interview(dice, kinds[number], day.plus_days(2 * number as i64)))
+        .collect()
 }

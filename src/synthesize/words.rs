@@ -78,10 +78,21 @@ pub(super) const SECTORS: &[&str] = &[
     "education", "retail", "media", "biotech",
 ];
 pub(super) const LEVELS: &[&str] = &["", "Senior ", "Staff ", "Lead ", "Principal "];
-pub(super) const SOURCES: &[&str] =
-    &["Referral", "Job board", "Company site", "Meetup", "Newsletter", "Recruiter outreach"];
-pub(super) const SUBJECTS: &[&str] =
-    &["Computer Science", "Mathematics", "Statistics", "Physics", "Information Systems"];
+pub(super) const SOURCES: &[&str] = &[
+    "Referral",
+    "Job board",
+    "Company site",
+    "Meetup",
+    "Newsletter",
+    "Recruiter outreach",
+];
+pub(super) const SUBJECTS: &[&str] = &[
+    "Computer Science",
+    "Mathematics",
+    "Statistics",
+    "Physics",
+    "Information Systems",
+];
 #[rustfmt::skip]
 pub(super) const ACHIEVEMENTS: &[&str] = &[
     "cut hosting costs", "shortened release cycles", "reduced failed payments", "sped up nightly jobs", "lowered support tickets", "raised test coverage",

@@ -20,9 +20,15 @@ fn pages() -> Vec<PathBuf> {
 
 /// The arguments of each of our commands in a page's `sh` blocks, without its comment.
 fn commands(page: &str) -> Vec<&str> {
-    let lines = page.split("```sh\n").skip(1).flat_map(|block| block.split("```").next().unwrap().lines());
+    let lines = page
+        .split("```sh\n")
+        .skip(1)
+        .flat_map(|block| block.split("```").next().unwrap().lines());
     lines
-        .filter_map(|line| line.strip_prefix("resume-eval ").or(line.strip_prefix("cargo run -- ")))
+        .filter_map(|line| {
+            line.strip_prefix("resume-eval ")
+                .or(line.strip_prefix("cargo run -- "))
+        })
         .map(|line| line.split("  #").next().unwrap().trim())
         .collect()
 }
@@ -45,7 +51,13 @@ fn every_command_runs() {
             } else {
                 command.to_owned()
             });
-            assert_eq!(ran.code, Some(0), "{}: {command}\n{}", page.display(), ran.all());
+            assert_eq!(
+                ran.code,
+                Some(0),
+                "{}: {command}\n{}",
+                page.display(),
+                ran.all()
+            );
             count += 1;
         }
     }
@@ -57,21 +69,44 @@ fn every_link_leads_to_a_file_and_every_flag_is_in_the_reference() {
     let link = regex::Regex::new(r"\]\(([^):#]+)[)#]").unwrap();
     for page in pages() {
         for found in link.captures_iter(&std::fs::read_to_string(&page).unwrap()) {
-            assert!(page.parent().unwrap().join(&found[1]).exists(), "{}: {}", page.display(), &found[1]);
+            assert!(
+                page.parent().unwrap().join(&found[1]).exists(),
+                "{}: {}",
+                page.display(),
+                &found[1]
+            );
         }
     }
-    let (workspace, reference) = (Workspace::new(), std::fs::read_to_string(repository("docs/commands.md")).unwrap());
+    let (workspace, reference) = (
+        Workspace::new(),
+        std::fs::read_to_string(repository("docs/commands.md")).unwrap(),
+    );
     let script = workspace.run("completions fish").exits(0).out;
     let flags = regex::Regex::new(r"(?m)^complete .*? -l ([a-z-]+)").unwrap();
     assert!(flags.captures_iter(&script).count() > 50);
     for found in flags.captures_iter(&script) {
-        assert!(reference.contains(&format!("--{}", &found[1])), "--{}", &found[1]);
+        assert!(
+            reference.contains(&format!("--{}", &found[1])),
+            "--{}",
+            &found[1]
+        );
     }
-    workspace.run("man seed").exits(0).says(".TH resume-eval-seed").says(r"\-\-resume");
+    workspace
+        .run("man seed")
+        .exits(0)
+        .says(".TH resume-eval-seed")
+        .says(r"\-\-resume");
 }
 
 #[test]
 fn colour_obeys_no_color() {
-    Workspace::new().set("CLICOLOR_FORCE", "1").run("validate").says("\u{1b}[");
-    Workspace::new().set("CLICOLOR_FORCE", "1").set("NO_COLOR", "1").run("validate").never_says("\u{1b}[");
+    Workspace::new()
+        .set("CLICOLOR_FORCE", "1")
+        .run("validate")
+        .says("\u{1b}[");
+    Workspace::new()
+        .set("CLICOLOR_FORCE", "1")
+        .set("NO_COLOR", "1")
+        .run("validate")
+        .never_says("\u{1b}[");
 }

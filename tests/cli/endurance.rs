@@ -13,14 +13,26 @@ use crate::support::{
 };
 
 /// Kills a command once `server` has seen a random number of further requests. False if it ended first.
-fn kill_at_random(workspace: &Workspace, arguments: &str, server: &Server, most: usize, dice: &mut ChaCha8Rng) -> bool {
+fn kill_at_random(
+    workspace: &Workspace,
+    arguments: &str,
+    server: &Server,
+    most: usize,
+    dice: &mut ChaCha8Rng,
+) -> bool {
     let goal = server.requests().len() + dice.random_range(0..most);
     let child = std::cell::RefCell::new(Running(workspace.command(arguments).spawn().unwrap()));
-    wait_until(|| server.requests().len() >= goal || child.borrow_mut().0.try_wait().unwrap().is_some());
+    wait_until(|| {
+        server.requests().len() >= goal || child.borrow_mut().0.try_wait().unwrap().is_some()
+    });
     std::thread::sleep(Duration::from_micros(dice.random_range(0..3_000)));
     let ended = child.borrow_mut().0.try_wait().unwrap();
     drop(child);
-    assert!(ended.is_none_or(|status| status.success()), "{}", workspace.run(arguments).all());
+    assert!(
+        ended.is_none_or(|status| status.success()),
+        "{}",
+        workspace.run(arguments).all()
+    );
     // A request that was under way must land before the account is read again, as it would while a person types.
     std::thread::sleep(Duration::from_millis(150));
     ended.is_none()
@@ -31,10 +43,16 @@ fn kill_at_random(workspace: &Workspace, arguments: &str, server: &Server, most:
 fn seed_survives_a_hundred_kills() {
     let (mut dice, mut kills) = (ChaCha8Rng::seed_from_u64(1), 0);
     while kills < 100 {
-        let server = Server::limited(Conditions { latency: Duration::from_millis(2), ..Conditions::default() });
-        let workspace = Workspace::synthesized(&format!("--applications 12 --rng-seed {kills}")).against(&server);
+        let server = Server::limited(Conditions {
+            latency: Duration::from_millis(2),
+            ..Conditions::default()
+        });
+        let workspace = Workspace::synthesized(&format!("--applications 12 --rng-seed {kills}"))
+            .against(&server);
         let is_complete = || !workspace.path("seed-journal.jsonl").exists() && server.writes() > 0;
-        while !is_complete() && kill_at_random(&workspace, "seed --seed --resume", &server, 40, &mut dice) {
+        while !is_complete()
+            && kill_at_random(&workspace, "seed --seed --resume", &server, 40, &mut dice)
+        {
             kills += 1;
             if kills % 12 == 0 && !is_complete() {
                 workspace.run("seed --seed --resume").exits(0);
@@ -61,7 +79,11 @@ fn run_survives_a_hundred_kills() {
         let workspace = Workspace::asking(200, &model);
         loop {
             let (done, asked) = (finished(&workspace), model.requests().len());
-            let resume = if workspace.path("out/run.jsonl").exists() { "--resume" } else { "" };
+            let resume = if workspace.path("out/run.jsonl").exists() {
+                "--resume"
+            } else {
+                ""
+            };
             let was_killed = kill_at_random(
                 &workspace,
                 &format!("run qa.xml --url {}/mcp --out out {resume}", server.origin),
@@ -73,7 +95,11 @@ fn run_survives_a_hundred_kills() {
             let again = model.requests()[asked..]
                 .iter()
                 .map(Conversation::of)
-                .find(|it| done.iter().any(|task| it.prompt == format!("Question {}?", task.as_u64().unwrap() + 1)));
+                .find(|it| {
+                    done.iter().any(|task| {
+                        it.prompt == format!("Question {}?", task.as_u64().unwrap() + 1)
+                    })
+                });
             assert!(again.is_none());
             kills += 1;
             if !was_killed {
@@ -91,7 +117,13 @@ fn run_survives_a_hundred_kills() {
 fn with_room_for(blocks: usize, workspace: &Workspace, arguments: &str) -> crate::support::Ran {
     workspace
         .program("sh")
-        .args(["-c", &format!("trap '' XFSZ; ulimit -f {blocks}; exec {} {arguments}", crate::support::BINARY)])
+        .args([
+            "-c",
+            &format!(
+                "trap '' XFSZ; ulimit -f {blocks}; exec {} {arguments}",
+                crate::support::BINARY
+            ),
+        ])
         .output()
         .unwrap()
         .into()
@@ -103,7 +135,9 @@ fn a_full_disk_loses_nothing() {
     let server = Server::sandbox();
     let workspace = Workspace::initialised().against(&server);
     with_room_for(0, &workspace, "seed --seed").says("Nothing was written");
-    with_room_for(1, &workspace, "seed --seed").exits(4).says("cannot write seed-journal.jsonl");
+    with_room_for(1, &workspace, "seed --seed")
+        .exits(4)
+        .says("cannot write seed-journal.jsonl");
     workspace.run("seed --seed --resume").exits(0);
     assert_eq!(server.writes(), 21);
 
@@ -114,10 +148,20 @@ fn a_full_disk_loses_nothing() {
 
     let (model, server) = (model(relay), Server::lookup());
     let workspace = Workspace::asking(20, &model);
-    with_room_for(16, &workspace, &format!("run qa.xml --url {}/mcp --out out --concurrency 2", server.origin))
-        .exits(4)
-        .says("cannot write")
-        .says("Score: 100%");
-    workspace.run_on(&server, "--resume").exits(0).says("(20 of 20");
+    with_room_for(
+        16,
+        &workspace,
+        &format!(
+            "run qa.xml --url {}/mcp --out out --concurrency 2",
+            server.origin
+        ),
+    )
+    .exits(4)
+    .says("cannot write")
+    .says("Score: 100%");
+    workspace
+        .run_on(&server, "--resume")
+        .exits(0)
+        .says("(20 of 20");
     assert_eq!(finished(&workspace).len(), 20);
 }

@@ -23,20 +23,29 @@ fn pair(answer: &str) -> String {
 #[test]
 fn every_way_of_saving_it_gives_the_same_answer() {
     let plain = pair("Café\nbar");
-    let declared = |encoding: &str| format!("<?xml version=\"1.0\" encoding=\"{encoding}\"?>\n{plain}");
+    let declared =
+        |encoding: &str| format!("<?xml version=\"1.0\" encoding=\"{encoding}\"?>\n{plain}");
     for content in [
         format!("\u{FEFF}{}", plain.replace('\n', "\r\n")).into_bytes(),
-        format!("\u{FEFF}{}", declared("UTF-16")).encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        format!("\u{FEFF}{}", declared("UTF-16"))
+            .encode_utf16()
+            .flat_map(u16::to_be_bytes)
+            .collect(),
         declared("ISO-8859-1").chars().map(|c| c as u8).collect(),
         format!("\n  {}", declared("utf8")).into_bytes(),
-        plain.replace("<evaluation>", "<evaluation xmlns=\"urn:mine\">").into_bytes(),
+        plain
+            .replace("<evaluation>", "<evaluation xmlns=\"urn:mine\">")
+            .into_bytes(),
         format!(
             "<!DOCTYPE evaluation [<!ENTITY place \"Caf&#233;\">]>{}",
             pair(" <b>&place;</b><!-- x -->\n<![CDATA[bar]]>\u{A0}")
         )
         .into_bytes(),
     ] {
-        assert_eq!(run(content).exits(0).json()["tasks"][0]["expected"], "Café\nbar");
+        assert_eq!(
+            run(content).exits(0).json()["tasks"][0]["expected"],
+            "Café\nbar"
+        );
     }
 }
 
@@ -60,7 +69,10 @@ fn an_unusable_file_names_its_line_and_cause() {
 #[test]
 fn placeholders_earn_a_warning() {
     for answer in ["TODO", "REPLACE_WITH_NAME", "__LATER__", "tbd: ask Sam"] {
-        run(pair(answer)).exits(0).says("qa.xml:4: the answer").says("looks like a placeholder");
+        run(pair(answer))
+            .exits(0)
+            .says("qa.xml:4: the answer")
+            .says("looks like a placeholder");
     }
     run(pair("Todoroki")).exits(0).never_says("warning");
 }
@@ -68,11 +80,23 @@ fn placeholders_earn_a_warning() {
 #[test]
 fn limits_are_refused() {
     run("<a>".repeat(300)).exits(2).says("nested more than 256");
-    run(format!("<!DOCTYPE a [<!ENTITY a \"x\"><!ENTITY b \"&a;&a;\">]>{}", pair("&b;")))
-        .exits(2)
-        .says("refers to another");
-    run(format!("<!DOCTYPE a [<!ENTITY a \"{}\">]>{}", "x".repeat(100_000), pair(&"&a;".repeat(200))))
-        .exits(2)
-        .says("more than 16 MiB");
-    run(format!("<!DOCTYPE a [<!ENTITY a SYSTEM \"qa.xml\">]>{}", pair("&a;"))).exits(2).says("unknown entity");
+    run(format!(
+        "<!DOCTYPE a [<!ENTITY a \"x\"><!ENTITY b \"&a;&a;\">]>{}",
+        pair("&b;")
+    ))
+    .exits(2)
+    .says("refers to another");
+    run(format!(
+        "<!DOCTYPE a [<!ENTITY a \"{}\">]>{}",
+        "x".repeat(100_000),
+        pair(&"&a;".repeat(200))
+    ))
+    .exits(2)
+    .says("more than 16 MiB");
+    run(format!(
+        "<!DOCTYPE a [<!ENTITY a SYSTEM \"qa.xml\">]>{}",
+        pair("&a;")
+    ))
+    .exits(2)
+    .says("unknown entity");
 }

@@ -61,13 +61,24 @@ const SPLINTERS: &[&str] = &[
 ];
 
 fn fuzz(tries: usize, mut attempt: impl FnMut(&mut ChaCha8Rng)) {
-    let length = std::env::var("FUZZ_SECONDS").ok().map(|seconds| Duration::from_secs(seconds.parse().unwrap()));
-    let (start, first) = (Instant::now(), if length.is_some() { rand::random::<u32>().into() } else { 0 });
-    let seeds = (first..).take_while(|seed| length.map_or(*seed < tries as u64, |length| start.elapsed() < length));
+    let length = std::env::var("FUZZ_SECONDS")
+        .ok()
+        .map(|seconds| Duration::from_secs(seconds.parse().unwrap()));
+    let (start, first) = (
+        Instant::now(),
+        if length.is_some() {
+            rand::random::<u32>().into()
+        } else {
+            0
+        },
+    );
+    let seeds = (first..)
+        .take_while(|seed| length.map_or(*seed < tries as u64, |length| start.elapsed() < length));
     let mut count = 0;
     for seed in seeds {
-        let tried =
-            std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| attempt(&mut ChaCha8Rng::seed_from_u64(seed))));
+        let tried = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+            attempt(&mut ChaCha8Rng::seed_from_u64(seed))
+        }));
         assert!(tried.is_ok(), "seed {seed} panics");
         count += 1;
     }
@@ -78,8 +89,15 @@ fn fuzz(tries: usize, mut attempt: impl FnMut(&mut ChaCha8Rng)) {
 fn mutated(text: &str, dice: &mut ChaCha8Rng) -> String {
     let mut text = text.to_owned();
     for _ in 0..dice.random_range(1..4) {
-        let mut parts: Vec<_> = if dice.random_bool(0.3) { text.split_inclusive('\n').collect() } else { words(&text) };
-        let (Some(&other), at) = (parts.choose(dice), dice.random_range(0..parts.len().max(1))) else { break };
+        let mut parts: Vec<_> = if dice.random_bool(0.3) {
+            text.split_inclusive('\n').collect()
+        } else {
+            words(&text)
+        };
+        let (Some(&other), at) = (parts.choose(dice), dice.random_range(0..parts.len().max(1)))
+        else {
+            break;
+        };
         match dice.random_range(0..4) {
             0 => parts[at] = other,
             1 => parts.insert(at, other),
@@ -94,7 +112,9 @@ fn mutated(text: &str, dice: &mut ChaCha8Rng) -> String {
 fn words(text: &str) -> Vec<&str> {
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
     text.split_inclusive(|c| !is_word(c))
-        .flat_map(|part| <[&str; 2]>::from(part.split_at(part.trim_end_matches(|c| !is_word(c)).len())))
+        .flat_map(|part| {
+            <[&str; 2]>::from(part.split_at(part.trim_end_matches(|c| !is_word(c)).len()))
+        })
         .filter(|part| !part.is_empty())
         .collect()
 }
@@ -108,14 +128,28 @@ fn fixtures_and_derivations() {
     let good = Location::BuiltIn.read().unwrap();
     fuzz(300, |dice| {
         let mut files = good.clone();
-        let file = if dice.random() { &mut files.account } else { &mut files.questions };
+        let file = if dice.random() {
+            &mut files.account
+        } else {
+            &mut files.questions
+        };
         file.text = mutated(&file.text, dice);
         match Suite::check(&files) {
             Ok(suite) => {
-                let file = SourceFile { name: "generated".into(), text: suite.evaluation_xml() };
-                assert_eq!(xml::parse(&file).unwrap().pairs, suite.pairs().collect::<Vec<_>>());
+                let file = SourceFile {
+                    name: "generated".into(),
+                    text: suite.evaluation_xml(),
+                };
+                assert_eq!(
+                    xml::parse(&file).unwrap().pairs,
+                    suite.pairs().collect::<Vec<_>>()
+                );
                 assert!(Plan::new(&suite.history).to_string().contains("create"));
-                Audit::new(&suite.questions, &suite.answers, &Solver::new(suite.account()));
+                Audit::new(
+                    &suite.questions,
+                    &suite.answers,
+                    &Solver::new(suite.account()),
+                );
             }
             Err(problems) => assert!(problems.to_string().contains("help: ")),
         }
@@ -125,27 +159,43 @@ fn fixtures_and_derivations() {
 #[test]
 fn evaluation_files() {
     let good = "<?xml version=\"1.0\"?>\n<!DOCTYPE e [<!ENTITY x \"y\">]>\n<e a='1'>\n<!-- c -->\n<qa_pair>\n<question>Q &amp; <b>&x;</b></question>\n<answer><![CDATA[<é>]]>&#233;</answer>\n</qa_pair>\n</e>";
-    fuzz(2_000, |dice| match xml::parse(&SourceFile { name: "qa.xml".into(), text: mutated(good, dice) }) {
-        Ok(evaluation) => {
-            assert!(!evaluation.pairs.is_empty() && evaluation.pairs.iter().all(|pair| !pair.answer.is_empty()))
+    fuzz(2_000, |dice| {
+        match xml::parse(&SourceFile {
+            name: "qa.xml".into(),
+            text: mutated(good, dice),
+        }) {
+            Ok(evaluation) => {
+                assert!(
+                    !evaluation.pairs.is_empty()
+                        && evaluation.pairs.iter().all(|pair| !pair.answer.is_empty())
+                )
+            }
+            Err(problems) => assert!(problems.to_string().contains("qa.xml")),
         }
-        Err(problems) => assert!(problems.to_string().contains("qa.xml")),
     });
 }
 
 #[test]
 fn run_logs() {
-    let (workspace, logs) =
-        (Workspace::new(), ["run", "scenarios"].map(|name| read(&format!("tests/formats/{name}-1.jsonl"))));
+    let (workspace, logs) = (
+        Workspace::new(),
+        ["run", "scenarios"].map(|name| read(&format!("tests/formats/{name}-1.jsonl"))),
+    );
     fuzz(200, |dice| {
         workspace.write("run.jsonl", mutated(logs.choose(dice).unwrap(), dice));
         match Run::open(&workspace.path(""), Transcripts::Keep) {
             Ok(run) => {
                 let report = Report::new("run", &run);
                 assert!(
-                    [Format::Text, Format::Markdown, Format::Junit, Format::Html, Format::Json]
-                        .iter()
-                        .all(|format| !report.render(*format).is_empty())
+                    [
+                        Format::Text,
+                        Format::Markdown,
+                        Format::Junit,
+                        Format::Html,
+                        Format::Json
+                    ]
+                    .iter()
+                    .all(|format| !report.render(*format).is_empty())
                 );
                 assert!(
                     Comparison::new(&report, &report)
@@ -177,11 +227,21 @@ fn seed_journals() {
                 .replace("ORIGIN", &sandbox.origin)
                 .replace("RESUME", id.as_str().unwrap()),
         );
-        let client = Client::new(sandbox.origin.parse().unwrap(), Key::new("sandbox-write").unwrap(), 4);
-        let options = seed::Options { journal: Some(&path), resume: true, ..Default::default() };
+        let client = Client::new(
+            sandbox.origin.parse().unwrap(),
+            Key::new("sandbox-write").unwrap(),
+            4,
+        );
+        let options = seed::Options {
+            journal: Some(&path),
+            resume: true,
+            ..Default::default()
+        };
         // Whatever the journal says, it is refused or leads to the right account.
         assert!(
-            runtime().block_on(seed::seed(&suite, &plan, &client, options)).map_or(true, |seeded| seeded.proof.holds())
+            runtime()
+                .block_on(seed::seed(&suite, &plan, &client, options))
+                .map_or(true, |seeded| seeded.proof.holds())
         );
     });
 }
@@ -189,11 +249,22 @@ fn seed_journals() {
 #[test]
 fn the_sandboxs_requests() {
     let server = Server::seeded();
-    let tools =
-        rpc(&server.origin, &[("x-api-key", "sandbox-read")], "tools/list", json!({})).json()["result"]["tools"].take();
-    let ids = [("/resumes", "Atlas"), ("/cover-letters", "Cedar"), ("/applications", "Beacon")]
-        .map(|(list, name)| server.id_of(list, name));
-    let activity = server.api("GET", &format!("/applications/{}", ids[2]), Value::Null)["activity"].take();
+    let tools = rpc(
+        &server.origin,
+        &[("x-api-key", "sandbox-read")],
+        "tools/list",
+        json!({}),
+    )
+    .json()["result"]["tools"]
+        .take();
+    let ids = [
+        ("/resumes", "Atlas"),
+        ("/cover-letters", "Cedar"),
+        ("/applications", "Beacon"),
+    ]
+    .map(|(list, name)| server.id_of(list, name));
+    let activity =
+        server.api("GET", &format!("/applications/{}", ids[2]), Value::Null)["activity"].take();
     let patch = json!([{ "op": "copy", "from": "/basics", "path": "/sections/skills/items/0" }, { "op": "replace", "path": "/sections/experience/items/0/dates/start", "value": "2020-01" }]);
     let mut plausible = vec![
         json!("resume"),
@@ -208,14 +279,23 @@ fn the_sandboxs_requests() {
         patch,
     ];
     plausible.extend(
-        ids.iter().map(|id| json!(id)).chain(activity.as_array().unwrap().iter().map(|entry| entry["id"].clone())),
+        ids.iter().map(|id| json!(id)).chain(
+            activity
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|entry| entry["id"].clone()),
+        ),
     );
     fuzz(500, |dice| {
         let tool = tools
             .as_array()
             .unwrap()
             .iter()
-            .filter(|tool| !["delete_application", "api_documents_purge"].contains(&tool["name"].as_str().unwrap()))
+            .filter(|tool| {
+                !["delete_application", "api_documents_purge"]
+                    .contains(&tool["name"].as_str().unwrap())
+            })
             .collect::<Vec<_>>()
             .choose(dice)
             .copied()
@@ -230,7 +310,10 @@ fn the_sandboxs_requests() {
                 })
                 .collect();
             if tool["inputSchema"]["required"].to_string().contains(name) || dice.random_bool(0.1) {
-                let value = schema["enum"].get(0).or(fitting.choose(dice).copied()).unwrap_or(&Value::Null);
+                let value = schema["enum"]
+                    .get(0)
+                    .or(fitting.choose(dice).copied())
+                    .unwrap_or(&Value::Null);
                 arguments[name] = if dice.random_bool(0.2) {
                     serde_json::from_str(&mutated(&value.to_string(), dice)).unwrap_or_default()
                 } else {
@@ -238,12 +321,25 @@ fn the_sandboxs_requests() {
                 };
             }
         }
-        assert!(server.tool(tool["name"].as_str().unwrap(), arguments.clone())["content"][0]["text"].is_string());
+        assert!(
+            server.tool(tool["name"].as_str().unwrap(), arguments.clone())["content"][0]["text"]
+                .is_string()
+        );
         let path = format!(
             "/{}/{}{}",
-            ["resumes", "cover-letters", "applications"].choose(dice).unwrap(),
+            ["resumes", "cover-letters", "applications"]
+                .choose(dice)
+                .unwrap(),
             ids.choose(dice).unwrap(),
-            ["", "/versions", "/notes", "/interviews", "/versions?limit=1e9&offset[]=1"].choose(dice).unwrap()
+            [
+                "",
+                "/versions",
+                "/notes",
+                "/interviews",
+                "/versions?limit=1e9&offset[]=1"
+            ]
+            .choose(dice)
+            .unwrap()
         );
         let reply = crate::support::api(
             &server.origin,

@@ -2,8 +2,18 @@ use crate::support::{Workspace, repository};
 
 #[test]
 fn writes_the_committed_bytes_every_time() {
-    let (workspace, committed) = (Workspace::new(), std::fs::read_to_string(repository("evaluation.xml")).unwrap());
-    assert_eq!(workspace.run("generate -o -").exits(0).says("Suite: built-in").out, committed);
+    let (workspace, committed) = (
+        Workspace::new(),
+        std::fs::read_to_string(repository("evaluation.xml")).unwrap(),
+    );
+    assert_eq!(
+        workspace
+            .run("generate -o -")
+            .exits(0)
+            .says("Suite: built-in")
+            .out,
+        committed
+    );
     workspace.run("generate").exits(0);
     assert_eq!(workspace.read("evaluation.xml"), committed);
     assert_eq!(std::fs::read_dir(workspace.path("")).unwrap().count(), 1);
@@ -35,20 +45,40 @@ fn a_failure_leaves_files_as_they_were() {
 #[test]
 fn init_gives_a_valid_suite_with_the_committed_schemas() {
     let workspace = Workspace::new();
-    workspace.run("init 'my suite'").exits(0).says("--suite 'my suite'");
-    workspace.run("validate --suite 'my suite'").exits(0).says("Suite: my suite");
-    for schema in std::fs::read_dir(workspace.path("my suite/fixture/schema")).unwrap().map(Result::unwrap) {
-        let committed = std::fs::read_to_string(repository("fixture/schema").join(schema.file_name())).unwrap();
-        assert!(std::fs::read_to_string(schema.path()).unwrap() == committed, "copy the schemas from a fresh `init`");
+    workspace
+        .run("init 'my suite'")
+        .exits(0)
+        .says("--suite 'my suite'");
+    workspace
+        .run("validate --suite 'my suite'")
+        .exits(0)
+        .says("Suite: my suite");
+    for schema in std::fs::read_dir(workspace.path("my suite/fixture/schema"))
+        .unwrap()
+        .map(Result::unwrap)
+    {
+        let committed =
+            std::fs::read_to_string(repository("fixture/schema").join(schema.file_name())).unwrap();
+        assert!(
+            std::fs::read_to_string(schema.path()).unwrap() == committed,
+            "copy the schemas from a fresh `init`"
+        );
     }
 }
 
 #[test]
 fn init_overwrites_nothing() {
-    for taken in ["evaluation.xml", "fixture/questions.yaml", "fixture/account.yml"] {
+    for taken in [
+        "evaluation.xml",
+        "fixture/questions.yaml",
+        "fixture/account.yml",
+    ] {
         let workspace = Workspace::new();
         workspace.write(taken, "mine");
-        workspace.run("init .").exits(3).says("nothing is overwritten");
+        workspace
+            .run("init .")
+            .exits(3)
+            .says("nothing is overwritten");
         assert_eq!(workspace.read(taken), "mine");
         assert!(!workspace.path("fixture/account.yaml").exists());
     }
@@ -58,6 +88,10 @@ fn init_overwrites_nothing() {
 fn a_closed_pipe_is_a_quiet_exit() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    let output = Workspace::new().command("seed").stdout(writer).output().unwrap();
+    let output = Workspace::new()
+        .command("seed")
+        .stdout(writer)
+        .output()
+        .unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
 }

@@ -17,8 +17,8 @@ pub fn seeded(cases: u32) -> ProptestConfig {
 
 fn text() -> impl Strategy<Value = String> {
     let words = vec![
-        "Ada", "R&D", "<b>", "&amp;", "a\"b'", "Zoë", "東京", "🙂", "no", "007", "x\u{A0}y", "\\", "#1", "a\n\nb",
-        "c\nd", "null", "e\u{301}", "*_[x]_*",
+        "Ada", "R&D", "<b>", "&amp;", "a\"b'", "Zoë", "東京", "🙂", "no", "007", "x\u{A0}y", "\\",
+        "#1", "a\n\nb", "c\nd", "null", "e\u{301}", "*_[x]_*",
     ];
     vec(select(words), 1..4).prop_map(|words| words.join(" "))
 }
@@ -27,7 +27,9 @@ fn text() -> impl Strategy<Value = String> {
 fn days(first: u32, count: std::ops::Range<usize>) -> impl Strategy<Value = Vec<String>> {
     vec(first..7, count).prop_map(|mut days| {
         days.sort_unstable();
-        days.iter().map(|day| format!("2024-03-0{}", day + 1)).collect()
+        days.iter()
+            .map(|day| format!("2024-03-0{}", day + 1))
+            .collect()
     })
 }
 
@@ -35,7 +37,8 @@ fn revisions(edit: impl Strategy<Value = Value>) -> impl Strategy<Value = Vec<Va
     (days(0, 3..4), vec((edit, any::<bool>()), 1..5)).prop_map(|(days, edits)| {
         let dates = ["2024-03-01".to_owned()].into_iter().chain(days);
         let revision = |(index, (date, (mut edit, saved))): (usize, (String, (Value, bool)))| {
-            (edit["date"], edit["version"]) = (json!(date), json!(saved.then(|| format!("v{index}"))));
+            (edit["date"], edit["version"]) =
+                (json!(date), json!(saved.then(|| format!("v{index}"))));
             edit
         };
         dates.zip(edits).enumerate().map(revision).collect()
@@ -53,15 +56,26 @@ fn resume_edit() -> impl Strategy<Value = Value> {
         ])
     };
     let job = (text(), period(), option::of(text())).prop_map(|(employer, (start, end), description)| json!({ "employer": employer, "start": start, "end": end, "description": description }));
-    let study =
-        (text(), period()).prop_map(|(school, (start, end))| json!({ "school": school, "start": start, "end": end }));
-    let skill = (text(), vec(text(), 0..3)).prop_map(|(name, keywords)| json!({ "name": name, "keywords": keywords }));
+    let study = (text(), period())
+        .prop_map(|(school, (start, end))| json!({ "school": school, "start": start, "end": end }));
+    let skill = (text(), vec(text(), 0..3))
+        .prop_map(|(name, keywords)| json!({ "name": name, "keywords": keywords }));
     (option::of(text()), option::of(text()), option::of(vec(job, 0..3)), option::of(vec(study, 0..2)), option::of(vec(skill, 0..3)))
         .prop_map(|(headline, summary, experience, education, skills)| json!({ "headline": headline, "summary": summary, "experience": experience, "education": education, "skills": skills }))
 }
 
 fn application() -> impl Strategy<Value = Value> {
-    let stages = vec(select(vec!["saved", "applied", "screening", "interview", "offer", "closed"]), 1..5);
+    let stages = vec(
+        select(vec![
+            "saved",
+            "applied",
+            "screening",
+            "interview",
+            "offer",
+            "closed",
+        ]),
+        1..5,
+    );
     let offsets = vec(select(vec!["Z", "-09:30", "+13:00"]), 0..3);
     (text(), stages, days(0, 4..5), offsets, option::of(text()), option::of(0..3), option::of(0..2)).prop_map(|(text, mut stages, days, offsets, note, resume, letter)| {
         stages.dedup();

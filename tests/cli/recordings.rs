@@ -7,27 +7,46 @@ use crate::support::{Reply, Request, Server, Workspace, recording};
 /// The exchange with a label such as `seed:health`.
 pub fn exchange(label: &str) -> Value {
     let (file, label) = label.split_once(':').unwrap();
-    let text = std::fs::read_to_string(recording(&format!("reactive-resume/5.2.7/exchanges/{file}.jsonl"))).unwrap();
+    let text = std::fs::read_to_string(recording(&format!(
+        "reactive-resume/5.2.7/exchanges/{file}.jsonl"
+    )))
+    .unwrap();
     text.lines()
         .map(|line| serde_json::from_str::<Value>(line).unwrap())
-        .find(|it| it["note"].as_str().unwrap().starts_with(&format!("{label}:")))
+        .find(|it| {
+            it["note"]
+                .as_str()
+                .unwrap()
+                .starts_with(&format!("{label}:"))
+        })
         .unwrap()
 }
 
 pub fn replay(label: &str) -> Reply {
     let response = &exchange(label)["response"];
-    let is_json = response["headers"]["content-type"].as_str().is_some_and(|kind| kind.contains("json"));
+    let is_json = response["headers"]["content-type"]
+        .as_str()
+        .is_some_and(|kind| kind.contains("json"));
     Reply::new(
         response["status"].as_u64().unwrap() as u16,
-        if is_json { response["body"].to_string() } else { response["body"].as_str().unwrap_or_default().to_owned() },
+        if is_json {
+            response["body"].to_string()
+        } else {
+            response["body"].as_str().unwrap_or_default().to_owned()
+        },
     )
 }
 
 /// An empty 5.2.7, unless `choose` names another recording.
-pub fn recorded_server(choose: impl Fn(&Request) -> Option<&'static str> + Send + Sync + 'static) -> Server {
+pub fn recorded_server(
+    choose: impl Fn(&Request) -> Option<&'static str> + Send + Sync + 'static,
+) -> Server {
     Server::scripted(move |request| {
         replay(choose(request).unwrap_or_else(|| {
-            match (request.method.as_str(), request.path.trim_start_matches("/api/openapi")) {
+            match (
+                request.method.as_str(),
+                request.path.trim_start_matches("/api/openapi"),
+            ) {
                 ("GET", "/api/health") => "seed:health",
                 ("GET", "/resumes") => "seed:empty-resumes",
                 ("GET", "/applications?includeArchived=true") => "seed:empty-applications",
@@ -42,30 +61,50 @@ pub fn recorded_server(choose: impl Fn(&Request) -> Option<&'static str> + Send 
 }
 
 fn seed_small(choose: fn(&Request) -> Option<&'static str>) -> crate::support::Ran {
-    Workspace::with_suite("small").against(&recorded_server(choose)).run("seed --seed --concurrency 1")
+    Workspace::with_suite("small")
+        .against(&recorded_server(choose))
+        .run("seed --seed --concurrency 1")
 }
 
 #[test]
 #[ignore = "needs RESUME_EVAL_RECORDINGS"]
 fn guards_read_recorded_replies() {
     let server = recorded_server(|_| None);
-    Workspace::new().against(&server).run("seed --seed").exits(3).says("5.2 cannot store");
-    assert_eq!(server.writes(), 0);
-    seed_small(|it| it.path.contains("includeArchived").then_some("errors:archived-included"))
+    Workspace::new()
+        .against(&server)
+        .run("seed --seed")
         .exits(3)
-        .says("not empty");
-    seed_small(|it| it.is("GET", "/resumes").then_some("seed:read-resumes")).exits(3).says("2 resumes");
+        .says("5.2 cannot store");
+    assert_eq!(server.writes(), 0);
     seed_small(|it| {
-        it.headers
-            .contains_key("x-api-key")
-            .then(|| if it.is("GET", "session") { "errors:bad-key-probe" } else { "errors:bad-key" })
+        it.path
+            .contains("includeArchived")
+            .then_some("errors:archived-included")
+    })
+    .exits(3)
+    .says("not empty");
+    seed_small(|it| it.is("GET", "/resumes").then_some("seed:read-resumes"))
+        .exits(3)
+        .says("2 resumes");
+    seed_small(|it| {
+        it.headers.contains_key("x-api-key").then(|| {
+            if it.is("GET", "session") {
+                "errors:bad-key-probe"
+            } else {
+                "errors:bad-key"
+            }
+        })
     })
     .exits(3)
     .says("does not accept the key");
     seed_small(|it| {
-        it.headers
-            .contains_key("x-api-key")
-            .then(|| if it.is("GET", "session") { "errors:quota-exhausted-probe" } else { "errors:quota-exhausted" })
+        it.headers.contains_key("x-api-key").then(|| {
+            if it.is("GET", "session") {
+                "errors:quota-exhausted-probe"
+            } else {
+                "errors:quota-exhausted"
+            }
+        })
     })
     .exits(3)
     .says("quota");
@@ -74,11 +113,15 @@ fn guards_read_recorded_replies() {
 #[test]
 #[ignore = "needs RESUME_EVAL_RECORDINGS"]
 fn recorded_failures_are_explained() {
-    seed_small(|it| it.is_write().then_some("errors:duplicate-slug")).exits(4).says("400 RESUME_SLUG_ALREADY_EXISTS");
+    seed_small(|it| it.is_write().then_some("errors:duplicate-slug"))
+        .exits(4)
+        .says("400 RESUME_SLUG_ALREADY_EXISTS");
     seed_small(|it| (it.method == "PUT").then_some("errors:put-empty-company"))
         .exits(4)
         .says("data.sections.experience.items.0.company");
-    seed_small(|it| (it.method == "PUT").then_some("errors:quota-exhausted")).exits(4).says("quota");
+    seed_small(|it| (it.method == "PUT").then_some("errors:quota-exhausted"))
+        .exits(4)
+        .says("quota");
 }
 
 #[test]
@@ -87,12 +130,22 @@ fn a_recorded_account_is_read_back() {
     let listed = std::sync::atomic::AtomicBool::new(false);
     let server = recorded_server(move |request| {
         let written = listed.fetch_or(request.is_write(), std::sync::atomic::Ordering::SeqCst);
-        let reads = ["seed:read-resumes", "seed:read-applications", "seed:read-resume-1", "seed:read-resume-2"];
+        let reads = [
+            "seed:read-resumes",
+            "seed:read-applications",
+            "seed:read-resume-1",
+            "seed:read-resume-2",
+        ];
         let writes = ["seed:stage-applied", "seed:backdate-applied"];
-        reads.into_iter().filter(|_| written).chain(writes).find(|label| {
-            let recorded = &exchange(label)["request"];
-            recorded["path"] == request.path.as_str() && recorded["method"] == request.method.as_str()
-        })
+        reads
+            .into_iter()
+            .filter(|_| written)
+            .chain(writes)
+            .find(|label| {
+                let recorded = &exchange(label)["request"];
+                recorded["path"] == request.path.as_str()
+                    && recorded["method"] == request.method.as_str()
+            })
     });
     let workspace = Workspace::new().against(&server);
     let stages = json!([{ "stage": "saved", "date": "2026-02-02" }, { "stage": "applied", "date": "2026-02-09" }]);
@@ -102,7 +155,10 @@ fn a_recorded_account_is_read_back() {
     let report = workspace.run("seed --seed --json").exits(1).json();
     assert_eq!(report["answers"][0]["found"], "2026-02-09");
     assert!(
-        server.requests().iter().any(|request| request.body == exchange("seed:backdate-applied")["request"]["body"])
+        server
+            .requests()
+            .iter()
+            .any(|request| request.body == exchange("seed:backdate-applied")["request"]["body"])
     );
     let drift = report["drift"].to_string();
     for fact in [
@@ -124,11 +180,21 @@ fn recorded_tool_results_give_the_account_that_rest_gives() {
         let server = Server::scripted(move |request| {
             let matches = |label: &&&str| {
                 let recorded = &exchange(label)["request"];
-                let call =
-                    |body: &Value| json!([body["method"], body["params"]["name"], body["params"]["arguments"]["id"]]);
-                recorded["path"] == request.path.as_str() && call(&recorded["body"]) == call(&request.body)
+                let call = |body: &Value| {
+                    json!([
+                        body["method"],
+                        body["params"]["name"],
+                        body["params"]["arguments"]["id"]
+                    ])
+                };
+                recorded["path"] == request.path.as_str()
+                    && call(&recorded["body"]) == call(&request.body)
             };
-            match labels.iter().chain(&["seed:health", "mcp:initialize", "mcp:initialized"]).find(matches) {
+            match labels
+                .iter()
+                .chain(&["seed:health", "mcp:initialize", "mcp:initialized"])
+                .find(matches)
+            {
                 Some(label) if label.starts_with("mcp") && !request.body["id"].is_null() => {
                     replay(label).edited(|reply| reply["id"] = request.body["id"].clone())
                 }
@@ -138,13 +204,20 @@ fn recorded_tool_results_give_the_account_that_rest_gives() {
                         &std::fs::read(recording("reactive-resume/5.2.7/mcp-tools.json")).unwrap(),
                     )
                     .unwrap();
-                    Reply::new(200, json!({ "jsonrpc": "2.0", "id": request.body["id"], "result": tools }))
+                    Reply::new(
+                        200,
+                        json!({ "jsonrpc": "2.0", "id": request.body["id"], "result": tools }),
+                    )
                 }
                 None => replay("errors:absent-cover-letters-get"),
             }
         });
-        let routes =
-            Workspace::with_suite("small").against(&server).run("verify --json").exits(1).json()["routes"].take();
+        let routes = Workspace::with_suite("small")
+            .against(&server)
+            .run("verify --json")
+            .exits(1)
+            .json()["routes"]
+            .take();
         assert_eq!(routes[0]["drift"], routes[1]["drift"]);
         routes[1]["drift"].to_string()
     };
@@ -174,23 +247,35 @@ fn recorded_tool_results_give_the_account_that_rest_gives() {
 #[ignore = "needs RESUME_EVAL_RECORDINGS"]
 fn evaluation_files_as_people_write_them() {
     use crate::support::model::{model, respond};
-    let expected: Value =
-        serde_json::from_slice(&std::fs::read(recording("evaluation-files/expected.json")).unwrap()).unwrap();
+    let expected: Value = serde_json::from_slice(
+        &std::fs::read(recording("evaluation-files/expected.json")).unwrap(),
+    )
+    .unwrap();
     let (server, model) = (Server::lookup(), model(|_| respond("?")));
     for (file, expected) in expected.as_object().unwrap() {
         let workspace = Workspace::new().with_model(&model);
-        workspace.write("qa.xml", std::fs::read(recording("evaluation-files").join(file)).unwrap());
+        workspace.write(
+            "qa.xml",
+            std::fs::read(recording("evaluation-files").join(file)).unwrap(),
+        );
         let asked = model.requests().len();
         let ran = workspace.run_on(&server, "--json");
         let causes: &[&str] = match file.as_str() {
             "bad-bare-ampersand.xml" => &["qa.xml:7", "&amp;"],
             "bad-angle-bracket-template.xml" => &["qa.xml:3", "<hive>, <kilos>"],
-            "bad-answer-element-renamed.xml" => &["pair 1 has no <answer>", "pair 2", "expected_answer"],
+            "bad-answer-element-renamed.xml" => {
+                &["pair 1 has no <answer>", "pair 2", "expected_answer"]
+            }
             "bad-no-qa-pair.xml" => &["sit in <evaluation> elements"],
             "placeholder-and-empty-answers.xml" => &["pair 5 has an empty", "pair 6 has an empty"],
             _ => {
                 let tasks = ran.exits(0).never_says("warning").json()["tasks"].take();
-                let answers: Value = tasks.as_array().unwrap().iter().map(|task| task["expected"].clone()).collect();
+                let answers: Value = tasks
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .map(|task| task["expected"].clone())
+                    .collect();
                 assert_eq!(
                     answers,
                     if file == "markup-inside-text.xml" {
@@ -203,7 +288,9 @@ fn evaluation_files_as_people_write_them() {
                 continue;
             }
         };
-        causes.iter().fold(ran.exits(2), |ran, cause| ran.says(cause));
+        causes
+            .iter()
+            .fold(ran.exits(2), |ran, cause| ran.says(cause));
         assert_eq!(model.requests().len(), asked);
     }
 }
@@ -221,9 +308,16 @@ fn replies_of_a_real_model_server() {
     ];
     for (line, (ending, calls)) in recorded.lines().zip(endings) {
         let exchange: Value = serde_json::from_str(line).unwrap();
-        let provider = if exchange["request"]["path"] == "/v1/messages" { "anthropic" } else { "openai" };
+        let provider = if exchange["request"]["path"] == "/v1/messages" {
+            "anthropic"
+        } else {
+            "openai"
+        };
         let model = Server::scripted(move |_| {
-            Reply::new(exchange["response"]["status"].as_u64().unwrap() as u16, &exchange["response"]["body"])
+            Reply::new(
+                exchange["response"]["status"].as_u64().unwrap() as u16,
+                &exchange["response"]["body"],
+            )
         });
         let tools = ["list_jobs", "get_job"].map(|name| json!({ "name": name, "inputSchema": { "type": "object" }, "annotations": { "readOnlyHint": true } }));
         let server = Server::mcp(json!(tools), |_| json!({ "result": { "content": [] } }));

@@ -22,14 +22,27 @@ fn failing_at(number: usize, applied: bool) -> Server {
 }
 
 fn resumes_after_a_failure_at_every_step(workspace: fn() -> Workspace) {
-    let steps = workspace().run("seed --json").json()["plan"].as_array().unwrap().len();
+    let steps = workspace().run("seed --json").json()["plan"]
+        .as_array()
+        .unwrap()
+        .len();
     for step in 0..steps {
         for applied in [false, true] {
             let server = failing_at(step, applied);
             let workspace = workspace().against(&server);
-            workspace.run(if step % 2 == 0 { "seed --seed --concurrency 1" } else { "seed --seed" }).exits(4);
+            workspace
+                .run(if step % 2 == 0 {
+                    "seed --seed --concurrency 1"
+                } else {
+                    "seed --seed"
+                })
+                .exits(4);
             workspace.run("seed --seed --resume").exits(0);
-            assert_eq!(server.writes(), steps + usize::from(!applied), "step {step}");
+            assert_eq!(
+                server.writes(),
+                steps + usize::from(!applied),
+                "step {step}"
+            );
         }
     }
 }
@@ -47,15 +60,29 @@ fn stages_and_notes_resume_from_every_step() {
 #[test]
 fn a_spent_key_is_replaced() {
     let sandbox = Sandbox::default();
-    sandbox.set_conditions(Conditions { quota: Some(12), ..Conditions::default() });
+    sandbox.set_conditions(Conditions {
+        quota: Some(12),
+        ..Conditions::default()
+    });
     let server = Server::in_front_of(sandbox.clone(), |request, pass| pass(request));
     let workspace = Workspace::new().against(&server);
-    workspace.run("seed --seed --journal j.jsonl").exits(4).says("--resume --journal j.jsonl");
+    workspace
+        .run("seed --seed --journal j.jsonl")
+        .exits(4)
+        .says("--resume --journal j.jsonl");
     sandbox.set_conditions(Conditions::default());
-    workspace.run("seed --seed --journal j.jsonl").exits(3).says("add --resume");
-    workspace.run("seed --seed --resume").exits(3).says("there is no journal");
+    workspace
+        .run("seed --seed --journal j.jsonl")
+        .exits(3)
+        .says("add --resume");
+    workspace
+        .run("seed --seed --resume")
+        .exits(3)
+        .says("there is no journal");
     workspace.write("j.jsonl", workspace.read("j.jsonl") + r#"{"event":"se"#);
-    workspace.run("seed --seed --resume --journal j.jsonl").exits(0);
+    workspace
+        .run("seed --seed --resume --journal j.jsonl")
+        .exits(0);
 }
 
 #[test]
@@ -64,14 +91,22 @@ fn it_refuses_what_the_journal_does_not_explain() {
     let changes: [(Change, &str); 5] = [
         (
             |server, workspace| {
-                server.api("POST", "/applications", json!({ "company": "Mine", "role": "Too" }));
+                server.api(
+                    "POST",
+                    "/applications",
+                    json!({ "company": "Mine", "role": "Too" }),
+                );
                 workspace
             },
             "application \"Mine / Too\" is extra",
         ),
         (
             |server, workspace| {
-                server.api("DELETE", &format!("/resumes/{}", server.id_of("/resumes", "Atlas")), Value::Null);
+                server.api(
+                    "DELETE",
+                    &format!("/resumes/{}", server.id_of("/resumes", "Atlas")),
+                    Value::Null,
+                );
                 workspace
             },
             "resume \"Atlas variant\" is gone",
@@ -80,7 +115,10 @@ fn it_refuses_what_the_journal_does_not_explain() {
             |server, workspace| {
                 server.api(
                     "POST",
-                    &format!("/applications/{}/notes", server.id_of("/applications", "Beacon")),
+                    &format!(
+                        "/applications/{}/notes",
+                        server.id_of("/applications", "Beacon")
+                    ),
                     json!({ "text": "Hi" }),
                 );
                 workspace
@@ -89,7 +127,10 @@ fn it_refuses_what_the_journal_does_not_explain() {
         ),
         (
             |server, workspace| {
-                workspace.set("MCP_EVALUATION_APP_URL", &server.origin.replace("127.0.0.1", "localhost"))
+                workspace.set(
+                    "MCP_EVALUATION_APP_URL",
+                    &server.origin.replace("127.0.0.1", "localhost"),
+                )
             },
             "the journal is for http://127.0.0.1",
         ),
@@ -118,7 +159,10 @@ fn another_file_is_never_taken_for_a_journal() {
     let workspace = Workspace::new().against(&server);
     for content in ["my notes\n", "my notes"] {
         workspace.write("notes.txt", content);
-        workspace.run("seed --seed --resume --journal notes.txt").exits(2).says("notes.txt: line 1");
+        workspace
+            .run("seed --seed --resume --journal notes.txt")
+            .exits(2)
+            .says("notes.txt: line 1");
         assert_eq!(workspace.read("notes.txt"), content);
     }
 }
@@ -127,9 +171,17 @@ fn another_file_is_never_taken_for_a_journal() {
 fn a_format_1_journal_still_opens() {
     let server = Server::sandbox();
     let workspace = Workspace::with_suite("small").against(&server);
-    let id = server.api("POST", "/resumes", json!({ "name": "Backend & <API>", "tags": ["backend"] }));
+    let id = server.api(
+        "POST",
+        "/resumes",
+        json!({ "name": "Backend & <API>", "tags": ["backend"] }),
+    );
     let stored = std::fs::read_to_string(repository("tests/formats/seed-journal-1.jsonl")).unwrap();
-    workspace
-        .write("seed-journal.jsonl", stored.replace("ORIGIN", &server.origin).replace("RESUME", id.as_str().unwrap()));
+    workspace.write(
+        "seed-journal.jsonl",
+        stored
+            .replace("ORIGIN", &server.origin)
+            .replace("RESUME", id.as_str().unwrap()),
+    );
     workspace.run("seed --seed --resume").exits(0);
 }

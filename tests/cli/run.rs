@@ -23,7 +23,12 @@ fn offered(model: &Server) -> Vec<String> {
         .as_array()
         .unwrap()
         .iter()
-        .map(|tool| tool.get("function").unwrap_or(tool)["name"].as_str().unwrap().to_owned())
+        .map(|tool| {
+            tool.get("function").unwrap_or(tool)["name"]
+                .as_str()
+                .unwrap()
+                .to_owned()
+        })
         .collect()
 }
 
@@ -33,7 +38,9 @@ fn a_solver_that_knows_only_tool_results_scores_in_full_by_both_apis() {
         let model = model(|it| solve(it, true));
         let report = Workspace::new()
             .with_model(&model)
-            .run(&format!("run --sandbox --provider {provider} --min-score 1 --json"))
+            .run(&format!(
+                "run --sandbox --provider {provider} --min-score 1 --json"
+            ))
             .exits(0)
             .json();
         assert_eq!(
@@ -54,7 +61,10 @@ fn a_solver_that_knows_only_tool_results_scores_in_full_by_both_apis() {
             ),
             (&*value, None, None)
         );
-        assert_eq!(request.body["system"][0]["cache_control"].is_object(), provider == "anthropic");
+        assert_eq!(
+            request.body["system"][0]["cache_control"].is_object(),
+            provider == "anthropic"
+        );
         assert!(offered(&model).len() == 15 && !offered(&model).contains(&"update_resume".into()));
     }
 }
@@ -77,18 +87,34 @@ fn a_reader_of_current_documents_is_diagnosed_and_an_idle_model_scores_nothing()
 
 #[test]
 fn the_app_gets_the_read_key_and_no_other_origin_does() {
-    let (app, other, solver) = (Server::seeded(), Server::lookup(), model(|it| solve(it, true)));
-    Workspace::new().against(&app).with_model(&solver).run("run --min-score 1").exits(0);
+    let (app, other, solver) = (
+        Server::seeded(),
+        Server::lookup(),
+        model(|it| solve(it, true)),
+    );
+    Workspace::new()
+        .against(&app)
+        .with_model(&solver)
+        .run("run --min-score 1")
+        .exits(0);
     let relay = model(relay);
-    let workspace = Workspace::asking(1, &relay).against(&app).set("MINE", "Bearer my-own-token");
-    workspace.run_on(&other, "--header-env Authorization=MINE --min-score 1").exits(0);
+    let workspace = Workspace::asking(1, &relay)
+        .against(&app)
+        .set("MINE", "Bearer my-own-token");
+    workspace
+        .run_on(&other, "--header-env Authorization=MINE --min-score 1")
+        .exits(0);
     assert!(
         other
             .requests()
             .iter()
-            .all(|it| it.headers["authorization"] == "Bearer my-own-token" && !it.headers.contains_key("x-api-key"))
+            .all(|it| it.headers["authorization"] == "Bearer my-own-token"
+                && !it.headers.contains_key("x-api-key"))
     );
-    workspace.run_on(&other, "--header-env Authorization=UNSET").exits(2).says("UNSET is not set");
+    workspace
+        .run_on(&other, "--header-env Authorization=UNSET")
+        .exits(2)
+        .says("UNSET is not set");
 }
 
 #[test]
@@ -100,11 +126,25 @@ fn a_child_server_works_and_gets_none_of_our_keys() {
         .set("COPY", MODEL_KEY)
         .set("MCP_EVALUATION_API_KEY", "x")
         .set("ITS_OWN", "kept");
-    workspace.run(&format!("run --min-score 1 -- sh -c 'env > env.txt; exec {BINARY} sandbox --stdio'")).exits(0);
+    workspace
+        .run(&format!(
+            "run --min-score 1 -- sh -c 'env > env.txt; exec {BINARY} sandbox --stdio'"
+        ))
+        .exits(0);
     let inherited = workspace.read("env.txt");
-    assert!(inherited.contains("ITS_OWN=kept") && !inherited.contains(MODEL_KEY) && !inherited.contains("API_KEY"));
-    workspace.run("run -- sh -c 'echo no module named mcp >&2'").exits(3).says("no module named mcp");
-    workspace.run("run -- ./absent").exits(3).says("cannot start ./absent");
+    assert!(
+        inherited.contains("ITS_OWN=kept")
+            && !inherited.contains(MODEL_KEY)
+            && !inherited.contains("API_KEY")
+    );
+    workspace
+        .run("run -- sh -c 'echo no module named mcp >&2'")
+        .exits(3)
+        .says("no module named mcp");
+    workspace
+        .run("run -- ./absent")
+        .exits(3)
+        .says("cannot start ./absent");
 }
 
 #[test]
@@ -119,21 +159,34 @@ fn a_server_that_knows_only_the_newest_protocol_works() {
                 "result",
                 json!({ "resultType": "complete", "tools": [tool("lookup", Some(true))], "ttlMs": 0, "cacheScope": "private" }),
             ),
-            "tools/call" => {
-                ("result", json!({ "resultType": "complete", "content": [{ "type": "text", "text": "42" }] }))
-            }
-            _ => ("error", json!({ "code": -32601, "message": "Method not found" })),
+            "tools/call" => (
+                "result",
+                json!({ "resultType": "complete", "content": [{ "type": "text", "text": "42" }] }),
+            ),
+            _ => (
+                "error",
+                json!({ "code": -32601, "message": "Method not found" }),
+            ),
         };
-        Reply::new(200, json!({ "jsonrpc": "2.0", "id": request.body["id"], key: value }))
+        Reply::new(
+            200,
+            json!({ "jsonrpc": "2.0", "id": request.body["id"], key: value }),
+        )
     });
-    Workspace::asking(1, &model(relay)).run_on(&server, "--min-score 1").exits(0);
+    Workspace::asking(1, &model(relay))
+        .run_on(&server, "--min-score 1")
+        .exits(0);
 }
 
 #[test]
 fn only_read_only_tools_are_offered_and_run() {
     let writer = model(|it| {
         if it.results.is_empty() {
-            Turn::Call(vec![("erase", json!({})), ("plain", json!({})), ("lookup", json!({}))])
+            Turn::Call(vec![
+                ("erase", json!({})),
+                ("plain", json!({})),
+                ("lookup", json!({})),
+            ])
         } else {
             relay(it)
         }
@@ -142,14 +195,29 @@ fn only_read_only_tools_are_offered_and_run() {
         ("", "lookup", "lookup", 1),
         ("--offer-all-tools", "lookup erase plain", "lookup", 1),
         ("--allow-tool pl*", "lookup plain", "plain lookup", 1),
-        ("--allow-writes", "lookup erase plain", "erase plain lookup", 0),
+        (
+            "--allow-writes",
+            "lookup erase plain",
+            "erase plain lookup",
+            0,
+        ),
     ] {
-        let server =
-            Server::mcp(json!([tool("lookup", Some(true)), tool("erase", Some(false)), tool("plain", None)]), |_| {
-                text("42")
-            });
-        let report = Workspace::asking(1, &writer).run_on(&server, &format!("{flags} --json")).exits(0).json();
-        assert_eq!((offered(&writer).join(" "), server.calls().join(" ")), (shown.into(), run.into()));
+        let server = Server::mcp(
+            json!([
+                tool("lookup", Some(true)),
+                tool("erase", Some(false)),
+                tool("plain", None)
+            ]),
+            |_| text("42"),
+        );
+        let report = Workspace::asking(1, &writer)
+            .run_on(&server, &format!("{flags} --json"))
+            .exits(0)
+            .json();
+        assert_eq!(
+            (offered(&writer).join(" "), server.calls().join(" ")),
+            (shown.into(), run.into())
+        );
         assert_eq!(report["summary"]["tools"]["erase"]["blocked"], blocked);
     }
     let asked = writer.requests().len();
@@ -174,8 +242,17 @@ fn attempts_overlap_unless_they_may_write() {
             std::thread::sleep(std::time::Duration::from_millis(100));
             relay(it)
         });
-        Workspace::asking(4, &model).run_on(&Server::lookup(), flags).exits(0);
-        assert_eq!(model.requests().iter().map(|request| Conversation::of(request).prompt).is_sorted(), in_order);
+        Workspace::asking(4, &model)
+            .run_on(&Server::lookup(), flags)
+            .exits(0);
+        assert_eq!(
+            model
+                .requests()
+                .iter()
+                .map(|request| Conversation::of(request).prompt)
+                .is_sorted(),
+            in_order
+        );
     }
 }
 
@@ -183,7 +260,11 @@ fn attempts_overlap_unless_they_may_write() {
 fn every_call_is_answered_and_our_faults_are_marked_as_ours() {
     for provider in PROVIDERS {
         let server = Server::mcp(
-            json!([tool("fails", Some(true)), tool("rpc", Some(true)), tool("data", Some(true))]),
+            json!([
+                tool("fails", Some(true)),
+                tool("rpc", Some(true)),
+                tool("data", Some(true))
+            ]),
             |request| match request.tool() {
                 "fails" => {
                     json!({ "result": { "isError": true, "content": [{ "type": "text", "text": "one" }, { "type": "image", "data": "", "mimeType": "image/png" }, { "type": "text", "text": "two" }] } })
@@ -201,10 +282,22 @@ fn every_call_is_answered_and_our_faults_are_marked_as_ours() {
                 ("data", json!([1])),
             ]
         };
-        let model = model(move |it| if it.results.is_empty() { Turn::Call(calls()) } else { respond("42") });
-        Workspace::asking(1, &model).run_on(&server, &format!("--provider {provider}")).exits(0);
+        let model = model(move |it| {
+            if it.results.is_empty() {
+                Turn::Call(calls())
+            } else {
+                respond("42")
+            }
+        });
+        Workspace::asking(1, &model)
+            .run_on(&server, &format!("--provider {provider}"))
+            .exits(0);
         let request = model.requests().pop().unwrap();
-        let results: Vec<_> = Conversation::of(&request).results.into_iter().map(|(.., text)| text).collect();
+        let results: Vec<_> = Conversation::of(&request)
+            .results
+            .into_iter()
+            .map(|(.., text)| text)
+            .collect();
         assert!(
             results[0].contains("one\n")
                 && results[0].ends_with("\ntwo")
@@ -212,8 +305,15 @@ fn every_call_is_answered_and_our_faults_are_marked_as_ours() {
                 && results[2] == r#"{"n":1}"#,
             "{results:?}"
         );
-        assert!(results[3..].iter().all(|text| text.starts_with("[resume-eval, not the tool]")));
-        assert!(request.body["messages"][2]["content"][0]["is_error"] == true || results[0].starts_with("[error]"));
+        assert!(
+            results[3..]
+                .iter()
+                .all(|text| text.starts_with("[resume-eval, not the tool]"))
+        );
+        assert!(
+            request.body["messages"][2]["content"][0]["is_error"] == true
+                || results[0].starts_with("[error]")
+        );
         assert_eq!(server.calls(), ["fails", "rpc", "data"]);
     }
 }
@@ -224,15 +324,24 @@ fn reasoning_goes_back_intact() {
     for provider in PROVIDERS {
         let planted = thought.clone();
         let model = Server::scripted(move |request| {
-            reply(request, relay(&Conversation::of(request))).edited(|body| match body["content"].as_array_mut() {
-                Some(blocks) => blocks.insert(0, planted.clone()),
-                None => body["choices"][0]["message"]["reasoning_details"] = json!([planted]),
+            reply(request, relay(&Conversation::of(request))).edited(|body| {
+                match body["content"].as_array_mut() {
+                    Some(blocks) => blocks.insert(0, planted.clone()),
+                    None => body["choices"][0]["message"]["reasoning_details"] = json!([planted]),
+                }
             })
         });
         Workspace::asking(1, &model)
-            .run_on(&Server::lookup(), &format!("--provider {provider} --min-score 1"))
+            .run_on(
+                &Server::lookup(),
+                &format!("--provider {provider} --min-score 1"),
+            )
             .exits(0);
-        assert!(model.requests()[1].body["messages"].to_string().contains(&thought.to_string()));
+        assert!(
+            model.requests()[1].body["messages"]
+                .to_string()
+                .contains(&thought.to_string())
+        );
     }
 }
 
@@ -240,43 +349,97 @@ fn reasoning_goes_back_intact() {
 fn names_and_schemas_are_made_acceptable() {
     let long = "x".repeat(100);
     let odd = json!({ "name": "files.read", "annotations": { "readOnlyHint": true }, "inputSchema": { "anyOf": [{ "properties": { "paths": { "type": "array" } } }] } });
-    let server = Server::mcp(json!([odd, tool("files_read", Some(true)), tool(&long, Some(true))]), |_| text("42"));
-    let model =
-        model(|it| if it.results.is_empty() { Turn::Call(vec![("files_read_1", json!({}))]) } else { relay(it) });
-    Workspace::asking(1, &model).run_on(&server, "--min-score 1").exits(0);
+    let server = Server::mcp(
+        json!([odd, tool("files_read", Some(true)), tool(&long, Some(true))]),
+        |_| text("42"),
+    );
+    let model = model(|it| {
+        if it.results.is_empty() {
+            Turn::Call(vec![("files_read_1", json!({}))])
+        } else {
+            relay(it)
+        }
+    });
+    Workspace::asking(1, &model)
+        .run_on(&server, "--min-score 1")
+        .exits(0);
     assert_eq!(
         (offered(&model), server.calls()),
-        (vec!["files_read_1".into(), "files_read".into(), "x".repeat(64)], vec!["files.read".into()])
+        (
+            vec!["files_read_1".into(), "files_read".into(), "x".repeat(64)],
+            vec!["files.read".into()]
+        )
     );
     assert_eq!(
         model.requests()[0].body["tools"][0]["input_schema"],
         json!({ "type": "object", "properties": { "paths": { "type": "array", "items": {} } } })
     );
 
-    let many = Server::mcp((0..129).map(|number| tool(&format!("t{number}"), Some(true))).collect(), |_| text(""));
-    Workspace::asking(1, &model).run_on(&many, "--provider openai").exits(3).says("takes 128");
+    let many = Server::mcp(
+        (0..129)
+            .map(|number| tool(&format!("t{number}"), Some(true)))
+            .collect(),
+        |_| text(""),
+    );
+    Workspace::asking(1, &model)
+        .run_on(&many, "--provider openai")
+        .exits(3)
+        .says("takes 128");
 }
 
 #[test]
 fn the_last_response_counts_and_near_misses_stay_wrong() {
     let cases = [
-        ("5", "<response>4</response> no: <response> 5\n</response>", ""),
-        ("True", "<response>true</response>", "near miss: letter case"),
+        (
+            "5",
+            "<response>4</response> no: <response> 5\n</response>",
+            "",
+        ),
+        (
+            "True",
+            "<response>true</response>",
+            "near miss: letter case",
+        ),
         ("a b", "<response>a  b</response>", "near miss: spacing"),
-        ("1000", "<response>1,000.0</response>", "near miss: number format"),
-        ("Pier", "<response>`Pier`.</response>", "near miss: quotes or punctuation"),
-        ("R&D", "<response>R&amp;D</response>", "near miss: character encoding"),
-        ("2024-09-10T13:00:00.000Z", "<response>2024-09-10T13:00:00Z</response>", "near miss: time format"),
+        (
+            "1000",
+            "<response>1,000.0</response>",
+            "near miss: number format",
+        ),
+        (
+            "Pier",
+            "<response>`Pier`.</response>",
+            "near miss: quotes or punctuation",
+        ),
+        (
+            "R&D",
+            "<response>R&amp;D</response>",
+            "near miss: character encoding",
+        ),
+        (
+            "2024-09-10T13:00:00.000Z",
+            "<response>2024-09-10T13:00:00Z</response>",
+            "near miss: time format",
+        ),
         ("6", "6", "gave no <response>"),
     ];
     let model = model(|it| Turn::Say(it.prompt.clone()));
     let workspace = Workspace::new().with_model(&model);
-    workspace.write("qa.xml", crate::support::evaluation(&cases.map(|(expected, said, _)| (said, expected))));
-    let report = workspace.run_on(&Server::lookup(), "--json").exits(0).json();
+    workspace.write(
+        "qa.xml",
+        crate::support::evaluation(&cases.map(|(expected, said, _)| (said, expected))),
+    );
+    let report = workspace
+        .run_on(&Server::lookup(), "--json")
+        .exits(0)
+        .json();
     for (index, (.., reason)) in cases.iter().enumerate() {
         let attempt = &report["tasks"][index]["attempts"][0];
         assert_eq!(
-            (attempt["reasons"][0].as_str().unwrap_or_default(), attempt["status"] == "passed"),
+            (
+                attempt["reasons"][0].as_str().unwrap_or_default(),
+                attempt["status"] == "passed"
+            ),
             (*reason, reason.is_empty())
         );
     }
@@ -287,16 +450,25 @@ fn replayed_trials_are_no_samples_but_numbered_ones_are() {
     let with_ids = |id: fn(&Conversation) -> String| {
         let model = Server::scripted(move |request| {
             let conversation = Conversation::of(request);
-            reply(request, relay(&conversation))
-                .edited(|body| (body["id"], body["content"][0]["id"]) = (json!(id(&conversation)), json!("call_0")))
+            reply(request, relay(&conversation)).edited(|body| {
+                (body["id"], body["content"][0]["id"]) = (json!(id(&conversation)), json!("call_0"))
+            })
         });
-        let summary =
-            Workspace::asking(2, &model).run_on(&Server::lookup(), "--trials 3 --json").exits(0).json()["summary"]
-                .take();
+        let summary = Workspace::asking(2, &model)
+            .run_on(&Server::lookup(), "--trials 3 --json")
+            .exits(0)
+            .json()["summary"]
+            .take();
         json!([summary["samples"], summary["replayed"], summary["pass_k"]])
     };
-    assert_eq!(with_ids(|it| format!("msg_{}_{}", it.prompt, it.results.len())), json!([2, 4, [1.0]]));
-    assert_eq!(with_ids(|it| format!("msg_{}", it.results.len())), json!([6, 0, [1.0, 1.0, 1.0]]));
+    assert_eq!(
+        with_ids(|it| format!("msg_{}_{}", it.prompt, it.results.len())),
+        json!([2, 4, [1.0]])
+    );
+    assert_eq!(
+        with_ids(|it| format!("msg_{}", it.results.len())),
+        json!([6, 0, [1.0, 1.0, 1.0]])
+    );
 }
 
 #[test]
@@ -308,5 +480,8 @@ fn verbose_names_each_turn_and_call() {
         .exits(0)
         .says("[1 trial 1] turn 2")
         .says("call lookup (toolu_");
-    Workspace::new().run("run --sandbox").exits(2).says("give --model");
+    Workspace::new()
+        .run("run --sandbox")
+        .exits(2)
+        .says("give --model");
 }

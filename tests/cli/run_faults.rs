@@ -32,16 +32,23 @@ fn a_model_that_runs_out_of_turns_tokens_time_or_context_has_failed() {
         })
     };
     let (model, server) = (endless(0), Server::lookup());
-    Workspace::asking(1, &model).run_on(&server, "").exits(0).says("hit the turn limit").says("Score: 0%");
+    Workspace::asking(1, &model)
+        .run_on(&server, "")
+        .exits(0)
+        .says("hit the turn limit")
+        .says("Score: 0%");
     assert_eq!((model.requests().len(), server.calls().len()), (20, 19));
     Workspace::asking(1, &endless(20))
         .run_on(&server, "--timeout 2 --max-turns 999")
         .exits(0)
         .says("hit the time limit");
-    Workspace::asking(1, &Server::scripted(|_| error(400, "prompt is too long: 9 > 8")))
-        .run_on(&server, "")
-        .exits(0)
-        .says("overflowed its context");
+    Workspace::asking(
+        1,
+        &Server::scripted(|_| error(400, "prompt is too long: 9 > 8")),
+    )
+    .run_on(&server, "")
+    .exits(0)
+    .says("overflowed its context");
 
     for provider in ["anthropic", "openai"] {
         let cut = Server::scripted(|request| {
@@ -54,7 +61,10 @@ fn a_model_that_runs_out_of_turns_tokens_time_or_context_has_failed() {
             )
         });
         let server = Server::lookup();
-        Workspace::asking(1, &cut).run_on(&server, &format!("--provider {provider}")).exits(0).says("cut off");
+        Workspace::asking(1, &cut)
+            .run_on(&server, &format!("--provider {provider}"))
+            .exits(0)
+            .says("cut off");
         assert!(server.calls().is_empty());
     }
 }
@@ -69,11 +79,16 @@ fn passing_faults_are_retried() {
         Reply::new(200, json!({ "error": { "code": 502 } })),
     ] {
         let count = AtomicUsize::new(0);
-        let model =
-            Server::scripted(
-                move |request| if count.fetch_add(1, SeqCst) % 4 == 1 { fault.clone() } else { relayed(request) },
-            );
-        Workspace::asking(3, &model).run_on(&Server::lookup(), "--min-score 1").exits(0);
+        let model = Server::scripted(move |request| {
+            if count.fetch_add(1, SeqCst) % 4 == 1 {
+                fault.clone()
+            } else {
+                relayed(request)
+            }
+        });
+        Workspace::asking(3, &model)
+            .run_on(&Server::lookup(), "--min-score 1")
+            .exits(0);
     }
 }
 
@@ -82,18 +97,26 @@ fn a_429_pauses_every_attempt() {
     let refused_at = std::sync::OnceLock::new();
     let model = Server::scripted(move |request| {
         let conversation = Conversation::of(request);
-        match (conversation.prompt.as_str(), conversation.results.len(), refused_at.get()) {
+        match (
+            conversation.prompt.as_str(),
+            conversation.results.len(),
+            refused_at.get(),
+        ) {
             ("Question 1?", 0, None) => {
                 refused_at.get_or_init(Instant::now);
                 return error(429, "wait").header("retry-after", "2");
             }
             (_, 0, _) => std::thread::sleep(Duration::from_millis(700)),
-            (_, _, Some(at)) if at.elapsed() < Duration::from_secs(2) => return error(401, "came back too early"),
+            (_, _, Some(at)) if at.elapsed() < Duration::from_secs(2) => {
+                return error(401, "came back too early");
+            }
             _ => {}
         }
         relayed(request)
     });
-    Workspace::asking(4, &model).run_on(&Server::lookup(), "--min-score 1").exits(0);
+    Workspace::asking(4, &model)
+        .run_on(&Server::lookup(), "--min-score 1")
+        .exits(0);
 }
 
 #[test]
@@ -101,11 +124,22 @@ fn a_bad_key_or_unknown_model_stops_the_run_once() {
     for (fault, cure) in [
         (error(401, "invalid key"), "check ANTHROPIC_API_KEY"),
         (error(404, "no such model"), "check the model's name"),
-        (Reply::new(307, "").header("location", "/x"), "never followed"),
+        (
+            Reply::new(307, "").header("location", "/x"),
+            "never followed",
+        ),
     ] {
         let model = Server::scripted(move |_| fault.clone());
         let workspace = Workspace::asking(100, &model);
-        assert_eq!(workspace.run_on(&Server::lookup(), "").exits(3).all().matches(cure).count(), 1);
+        assert_eq!(
+            workspace
+                .run_on(&Server::lookup(), "")
+                .exits(3)
+                .all()
+                .matches(cure)
+                .count(),
+            1
+        );
         assert!(model.requests().len() <= 16 && !workspace.path("out").exists());
     }
 }
@@ -128,19 +162,32 @@ fn an_outage_is_counted_apart_and_resume_retries_only_that() {
         .says("Score: 100% (2 of 2")
         .says("1 attempt unfinished")
         .says("--resume --out out");
-    workspace.run("report out --format junit").exits(0).says("errors=\"1\"").says("failures=\"0\"");
+    workspace
+        .run("report out --format junit")
+        .exits(0)
+        .says("errors=\"1\"")
+        .says("failures=\"0\"");
     down.store(false, SeqCst);
     let asked = model.requests().len();
-    workspace.run_on(&server, "").exits(3).says("holds a run already");
+    workspace
+        .run_on(&server, "")
+        .exits(3)
+        .says("holds a run already");
     workspace
         .run_on(&server, "--resume --model other --trials 2")
         .exits(3)
         .says(r#"model was "scripted", and is now "other""#)
         .says("trials");
-    workspace.run_on(&server, "--resume").exits(0).says("(3 of 3");
+    workspace
+        .run_on(&server, "--resume")
+        .exits(0)
+        .says("(3 of 3");
     assert_eq!(model.requests().len(), asked + 2);
     workspace.edit("qa.xml", "Question 1", "Another");
-    workspace.run_on(&server, "--resume").exits(3).says("the tasks have changed");
+    workspace
+        .run_on(&server, "--resume")
+        .exits(3)
+        .says("the tasks have changed");
 }
 
 #[test]
@@ -148,7 +195,13 @@ fn a_failing_server_a_hang_or_a_spent_budget_is_no_wrong_answer() {
     let (model, lookup) = (model(relay), Arc::new(Server::lookup()));
     let failing = |fault: fn() -> Reply| {
         let lookup = lookup.clone();
-        Server::scripted(move |request| if request.tool().is_empty() { request.send(&lookup.origin) } else { fault() })
+        Server::scripted(move |request| {
+            if request.tool().is_empty() {
+                request.send(&lookup.origin)
+            } else {
+                fault()
+            }
+        })
     };
     Workspace::asking(2, &model)
         .run_on(&failing(|| Reply::new(401, "{}")), "")
@@ -156,14 +209,21 @@ fn a_failing_server_a_hang_or_a_spent_budget_is_no_wrong_answer() {
         .says("out of quota")
         .says("No score");
     Workspace::asking(500, &model)
-        .run_on(&failing(|| Reply::new(502, "").header("content-type", "text/html")), "")
+        .run_on(
+            &failing(|| Reply::new(502, "").header("content-type", "text/html")),
+            "",
+        )
         .exits(4)
         .says("16 attempts in a row");
     let internal = Server::mcp(
         json!([{ "name": "lookup", "inputSchema": { "type": "object" }, "annotations": { "readOnlyHint": true } }]),
         |_| json!({ "error": { "code": -32603, "message": "database down" } }),
     );
-    Workspace::asking(1, &model).run_on(&internal, "").exits(4).says("database down").says("No score");
+    Workspace::asking(1, &model)
+        .run_on(&internal, "")
+        .exits(4)
+        .says("database down")
+        .says("No score");
     let hanging = || {
         std::thread::sleep(Duration::from_secs(2));
         Reply::lost()
@@ -189,7 +249,9 @@ fn ctrl_c_keeps_what_was_finished_and_what_was_started() {
     let slow = Arc::new(AtomicBool::new(true));
     let is_slow = slow.clone();
     let model = model(move |it| {
-        crate::support::wait_until(|| !(is_slow.load(SeqCst) && it.prompt == "Question 2?" && it.results.len() == 1));
+        crate::support::wait_until(|| {
+            !(is_slow.load(SeqCst) && it.prompt == "Question 2?" && it.results.len() == 1)
+        });
         relay(it)
     });
     let (workspace, server) = (Workspace::asking(3, &model), Server::lookup());
@@ -197,15 +259,27 @@ fn ctrl_c_keeps_what_was_finished_and_what_was_started() {
     let child = workspace.command(&arguments).spawn().unwrap();
     crate::support::wait_until(|| model.requests().len() == 4);
     crate::support::interrupt(&child);
-    crate::support::Ran::from(child.wait_with_output().unwrap()).exits(4).says("interrupted").says("(1 of 1");
-    let directory = std::fs::read_dir(workspace.path("runs")).unwrap().next().unwrap().unwrap().path();
+    crate::support::Ran::from(child.wait_with_output().unwrap())
+        .exits(4)
+        .says("interrupted")
+        .says("(1 of 1");
+    let directory = std::fs::read_dir(workspace.path("runs"))
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap()
+        .path();
     assert_eq!(
-        workspace.run(&format!("report {} --json", directory.display())).json()["tasks"][1]["attempts"][0]["transcript"]
-            [0]["calls"][0]["result"],
+        workspace
+            .run(&format!("report {} --json", directory.display()))
+            .json()["tasks"][1]["attempts"][0]["transcript"][0]["calls"][0]["result"],
         "42"
     );
     slow.store(false, SeqCst);
-    workspace.run(&format!("{arguments} --resume")).exits(0).says("(3 of 3");
+    workspace
+        .run(&format!("{arguments} --resume"))
+        .exits(0)
+        .says("(3 of 3");
 }
 
 #[test]
@@ -219,5 +293,8 @@ fn one_retry_does_not_excuse_a_time_limit() {
             reply(request, Turn::Call(vec![("lookup", json!({}))]))
         }
     });
-    Workspace::asking(2, &model).run_on(&Server::lookup(), "--timeout 3 --max-turns 999").exits(0).says("(0 of 2");
+    Workspace::asking(2, &model)
+        .run_on(&Server::lookup(), "--timeout 3 --max-turns 999")
+        .exits(0)
+        .says("(0 of 2");
 }

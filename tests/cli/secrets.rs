@@ -12,15 +12,25 @@ use crate::support::{
 const PLANTED: &str = "planted-key-5f3a9c1e7b";
 
 fn echo(request: &Request) -> String {
-    ["x-api-key", "authorization"].iter().filter_map(|name| request.headers.get(*name)?.to_str().ok()).collect()
+    ["x-api-key", "authorization"]
+        .iter()
+        .filter_map(|name| request.headers.get(*name)?.to_str().ok())
+        .collect()
 }
 
 fn search(folder: &Path) {
-    for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+    for path in std::fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
         if path.is_dir() {
             search(&path);
         } else {
-            assert!(!String::from_utf8_lossy(&std::fs::read(&path).unwrap()).contains(PLANTED), "{}", path.display());
+            assert!(
+                !String::from_utf8_lossy(&std::fs::read(&path).unwrap()).contains(PLANTED),
+                "{}",
+                path.display()
+            );
         }
     }
 }
@@ -64,17 +74,31 @@ fn a_key_appears_in_no_output_and_no_file() {
     for (round, mischief) in servers.into_iter().enumerate() {
         let server = Server::tampering(move |request, pass| {
             let mut known = request.clone();
-            known.headers.insert("x-api-key", "sandbox-write".parse().unwrap());
+            known
+                .headers
+                .insert("x-api-key", "sandbox-write".parse().unwrap());
             mischief(request, pass(&known))
         });
-        let model = Server::scripted(move |request| match Conversation::of(request).results.len() {
-            _ if round == 1 => Reply::new(401, json!({ "error": { "message": format!("bad key {}", echo(request)) } })),
-            0 => reply(
-                request,
-                Turn::Call(vec![("read_resume", json!({ "id": echo(request) })), ("list_applications", json!({}))]),
-            ),
-            _ => reply(request, Turn::Say(format!("<response>{}</response>", echo(request)))),
-        });
+        let model =
+            Server::scripted(
+                move |request| match Conversation::of(request).results.len() {
+                    _ if round == 1 => Reply::new(
+                        401,
+                        json!({ "error": { "message": format!("bad key {}", echo(request)) } }),
+                    ),
+                    0 => reply(
+                        request,
+                        Turn::Call(vec![
+                            ("read_resume", json!({ "id": echo(request) })),
+                            ("list_applications", json!({})),
+                        ]),
+                    ),
+                    _ => reply(
+                        request,
+                        Turn::Say(format!("<response>{}</response>", echo(request))),
+                    ),
+                },
+            );
         let keys = [
             "MCP_EVALUATION_API_KEY",
             "MCP_EVALUATION_READ_API_KEY",
@@ -83,10 +107,14 @@ fn a_key_appears_in_no_output_and_no_file() {
             "RESUME_EVAL_APP_TOKEN",
             "MINE",
         ];
-        let workspace = keys
-            .iter()
-            .fold(Workspace::new().against(&server).with_model(&model), |workspace, name| workspace.set(name, PLANTED));
-        let other = format!("run --out b --provider openai --url {}/mcp --header-env x-api-key=MINE", server.origin);
+        let workspace = keys.iter().fold(
+            Workspace::new().against(&server).with_model(&model),
+            |workspace, name| workspace.set(name, PLANTED),
+        );
+        let other = format!(
+            "run --out b --provider openai --url {}/mcp --header-env x-api-key=MINE",
+            server.origin
+        );
         let commands = [
             "--help",
             "validate",
@@ -115,12 +143,26 @@ fn a_key_appears_in_no_output_and_no_file() {
         ];
         for command in commands {
             workspace
-                .run(&format!("{command} --verbose {}", if round % 2 == 0 { "" } else { "--json" }))
+                .run(&format!(
+                    "{command} --verbose {}",
+                    if round % 2 == 0 { "" } else { "--json" }
+                ))
                 .never_says(PLANTED)
                 .never_says("panicked");
         }
-        assert!(server.requests().iter().chain(&model.requests()).any(|request| echo(request).contains(PLANTED)));
-        assert!(model.requests().iter().all(|request| !request.body.to_string().contains(PLANTED)));
+        assert!(
+            server
+                .requests()
+                .iter()
+                .chain(&model.requests())
+                .any(|request| echo(request).contains(PLANTED))
+        );
+        assert!(
+            model
+                .requests()
+                .iter()
+                .all(|request| !request.body.to_string().contains(PLANTED))
+        );
         search(&workspace.path(""));
     }
 }
@@ -131,11 +173,17 @@ fn an_env_file_cannot_copy_a_key_from_the_shell() {
     let workspace = Workspace::new().set("OPENAI_API_KEY", PLANTED);
     workspace.write(
         ".env",
-        format!("ANTHROPIC_BASE_URL={}/${{OPENAI_API_KEY}}\nANTHROPIC_API_KEY=${{OPENAI_API_KEY}}\n", model.origin),
+        format!(
+            "ANTHROPIC_BASE_URL={}/${{OPENAI_API_KEY}}\nANTHROPIC_API_KEY=${{OPENAI_API_KEY}}\n",
+            model.origin
+        ),
     );
     workspace.run("run --sandbox --model m").exits(3);
     assert!(
-        model.requests().iter().all(|request| !request.path.contains(PLANTED) && echo(request) == "${OPENAI_API_KEY}")
+        model
+            .requests()
+            .iter()
+            .all(|request| !request.path.contains(PLANTED) && echo(request) == "${OPENAI_API_KEY}")
     );
 }
 
@@ -144,5 +192,8 @@ fn a_question_that_holds_a_key_is_refused() {
     let model = Server::scripted(|_| Reply::new(500, ""));
     let workspace = Workspace::asking(1, &model).set("TENANT", "acme-industries");
     workspace.edit("qa.xml", "42", "acme-industries");
-    workspace.run_on(&Server::lookup(), "--header-env X-Tenant=TENANT").exits(2).says("question 1 holds the value");
+    workspace
+        .run_on(&Server::lookup(), "--header-env X-Tenant=TENANT")
+        .exits(2)
+        .says("question 1 holds the value");
 }

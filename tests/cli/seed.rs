@@ -44,17 +44,36 @@ fn the_printed_plan_is_what_is_executed() {
     let server = Server::sandbox();
     let workspace = Workspace::new().against(&server);
     let dry = workspace.run("seed --json").exits(0).json();
-    workspace.run("seed --seed --concurrency 1").exits(0).says("`resume-eval verify`");
-    let writes: Vec<_> = server.requests().into_iter().filter(|request| request.is_write()).collect();
+    workspace
+        .run("seed --seed --concurrency 1")
+        .exits(0)
+        .says("`resume-eval verify`");
+    let writes: Vec<_> = server
+        .requests()
+        .into_iter()
+        .filter(|request| request.is_write())
+        .collect();
     assert_eq!(writes.len(), dry["plan"].as_array().unwrap().len());
     for (step, write) in dry["plan"].as_array().unwrap().iter().zip(writes) {
         assert_eq!(
-            (&step["name"], &step["details"]["company"], &step["interview"]["kind"]),
-            (&write.body["name"], &write.body["company"], &write.body["kind"])
+            (
+                &step["name"],
+                &step["details"]["company"],
+                &step["interview"]["kind"]
+            ),
+            (
+                &write.body["name"],
+                &write.body["company"],
+                &write.body["kind"]
+            )
         );
     }
     assert_eq!(
-        server.requests().iter().filter(|request| request.headers.contains_key("x-api-key")).count(),
+        server
+            .requests()
+            .iter()
+            .filter(|request| request.headers.contains_key("x-api-key"))
+            .count(),
         dry["requests"]
     );
     assert!(!workspace.path("seed-journal.jsonl").exists());
@@ -82,12 +101,15 @@ fn an_origin_with_more_than_a_host_is_refused() {
 #[test]
 fn localhost_works_and_proxies_are_ignored() {
     let (server, proxy) = (Server::sandbox(), Server::scripted(|_| Reply::new(502, "")));
-    let workspace = Workspace::new()
-        .against(&server)
-        .set("MCP_EVALUATION_APP_URL", &server.origin.replace("127.0.0.1", "localhost"));
+    let workspace = Workspace::new().against(&server).set(
+        "MCP_EVALUATION_APP_URL",
+        &server.origin.replace("127.0.0.1", "localhost"),
+    );
     ["HTTP_PROXY", "http_proxy", "ALL_PROXY"]
         .iter()
-        .fold(workspace, |workspace, name| workspace.set(name, &proxy.origin))
+        .fold(workspace, |workspace, name| {
+            workspace.set(name, &proxy.origin)
+        })
         .run("seed --seed")
         .exits(0);
     assert!(proxy.requests().is_empty());
@@ -95,14 +117,26 @@ fn localhost_works_and_proxies_are_ignored() {
 
 #[test]
 fn a_redirect_stops_the_run_wherever_it_comes() {
-    for (method, path, code) in
-        [("GET", "/health", 3), ("GET", "/counts", 3), ("POST", "/interviews", 4), ("GET", "/versions", 4)]
-    {
+    for (method, path, code) in [
+        ("GET", "/health", 3),
+        ("GET", "/counts", 3),
+        ("POST", "/interviews", 4),
+        ("GET", "/versions", 4),
+    ] {
         let server = Server::tampering(move |request, pass| {
-            if request.is(method, path) { Reply::new(307, "").header("location", "/elsewhere") } else { pass(request) }
+            if request.is(method, path) {
+                Reply::new(307, "").header("location", "/elsewhere")
+            } else {
+                pass(request)
+            }
         });
         seed(&server).exits(code).says("never followed");
-        assert!(server.requests().iter().all(|request| request.path != "/elsewhere"));
+        assert!(
+            server
+                .requests()
+                .iter()
+                .all(|request| request.path != "/elsewhere")
+        );
         assert_eq!(server.writes() == 0, code == 3);
     }
 }
@@ -110,28 +144,71 @@ fn a_redirect_stops_the_run_wherever_it_comes() {
 #[test]
 fn an_account_that_holds_anything_is_refused() {
     for (list, body, trash, held) in [
-        ("/resumes", json!({ "name": "Mine", "tags": [] }), false, "1 resume"),
-        ("/resumes", json!({ "name": "Mine", "tags": [] }), true, "1 trashed document"),
-        ("/cover-letters", json!({ "name": "Mine" }), false, "1 letter"),
-        ("/applications", json!({ "company": "A", "role": "B", "status": "closed" }), false, "1 application"),
+        (
+            "/resumes",
+            json!({ "name": "Mine", "tags": [] }),
+            false,
+            "1 resume",
+        ),
+        (
+            "/resumes",
+            json!({ "name": "Mine", "tags": [] }),
+            true,
+            "1 trashed document",
+        ),
+        (
+            "/cover-letters",
+            json!({ "name": "Mine" }),
+            false,
+            "1 letter",
+        ),
+        (
+            "/applications",
+            json!({ "company": "A", "role": "B", "status": "closed" }),
+            false,
+            "1 application",
+        ),
     ] {
         let server = Server::sandbox();
         let id = server.api("POST", list, body);
         if trash {
-            server.api("DELETE", &format!("/resumes/{}", id.as_str().unwrap()), Value::Null);
+            server.api(
+                "DELETE",
+                &format!("/resumes/{}", id.as_str().unwrap()),
+                Value::Null,
+            );
         }
-        assert_refused(&server, Workspace::new().against(&server), &format!("not empty: it holds {held}"));
+        assert_refused(
+            &server,
+            Workspace::new().against(&server),
+            &format!("not empty: it holds {held}"),
+        );
     }
 }
 
 #[test]
 fn a_reply_that_is_not_understood_is_never_empty() {
     for path in ["/counts", "/applications"] {
-        for body in ["<html>Sign in</html>", r#"{"error":"down"}"#, "null", "", "{}", "[0,0,0]"] {
-            let server = Server::tampering(
-                move |request, pass| if request.is("GET", path) { Reply::new(200, body) } else { pass(request) },
+        for body in [
+            "<html>Sign in</html>",
+            r#"{"error":"down"}"#,
+            "null",
+            "",
+            "{}",
+            "[0,0,0]",
+        ] {
+            let server = Server::tampering(move |request, pass| {
+                if request.is("GET", path) {
+                    Reply::new(200, body)
+                } else {
+                    pass(request)
+                }
+            });
+            assert_refused(
+                &server,
+                Workspace::new().against(&server),
+                "Nothing was written",
             );
-            assert_refused(&server, Workspace::new().against(&server), "Nothing was written");
         }
     }
 }
@@ -140,28 +217,49 @@ fn a_reply_that_is_not_understood_is_never_empty() {
 fn another_or_an_unhealthy_server_gets_no_key() {
     for (reply, reason) in [
         (Reply::new(200, "<html>"), "is not Reactive Resume"),
-        (Reply::new(503, json!({ "service": "reactive-resume", "status": "unhealthy" })), "database"),
+        (
+            Reply::new(
+                503,
+                json!({ "service": "reactive-resume", "status": "unhealthy" }),
+            ),
+            "database",
+        ),
     ] {
         let server = Server::scripted(move |_| reply.clone());
         assert_refused(&server, Workspace::new().against(&server), reason);
-        assert!(server.requests().iter().all(|request| !request.headers.contains_key("x-api-key")));
+        assert!(
+            server
+                .requests()
+                .iter()
+                .all(|request| !request.headers.contains_key("x-api-key"))
+        );
     }
 }
 
 #[test]
 fn a_key_that_cannot_write_is_refused() {
     let server = Server::sandbox();
-    let with_key = |key| Workspace::new().against(&server).set("MCP_EVALUATION_API_KEY", key);
+    let with_key = |key| {
+        Workspace::new()
+            .against(&server)
+            .set("MCP_EVALUATION_API_KEY", key)
+    };
     assert_refused(&server, with_key("sandbox-read"), "the key cannot write");
     assert_refused(&server, with_key("no-such-key"), "does not accept the key");
-    with_key("").run("seed --seed").exits(2).says("MCP_EVALUATION_API_KEY is not set");
+    with_key("")
+        .run("seed --seed")
+        .exits(2)
+        .says("MCP_EVALUATION_API_KEY is not set");
 }
 
 #[test]
 fn a_5_2_server_is_refused_what_it_cannot_store() {
     let server = Server::scripted(|request| {
         if request.is("GET", "/health") {
-            Reply::new(200, json!({ "service": "reactive-resume", "status": "healthy" }))
+            Reply::new(
+                200,
+                json!({ "service": "reactive-resume", "status": "healthy" }),
+            )
         } else {
             Reply::new(404, "NOT_FOUND")
         }
@@ -180,9 +278,16 @@ fn a_failed_write_names_what_exists_and_is_not_repeated() {
         false => pass(request),
     });
     let workspace = Workspace::new().against(&server);
-    let ran = workspace.run("seed --seed --concurrency 1").exits(4).never_says("sandbox-write");
+    let ran = workspace
+        .run("seed --seed --concurrency 1")
+        .exits(4)
+        .never_says("sandbox-write");
     assert_snapshot!(ran.steady());
-    assert!(!workspace.read("seed-journal.jsonl").contains("sandbox-write"));
+    assert!(
+        !workspace
+            .read("seed-journal.jsonl")
+            .contains("sandbox-write")
+    );
     assert_eq!(
         server
             .requests()
@@ -196,8 +301,14 @@ fn a_failed_write_names_what_exists_and_is_not_repeated() {
 
 #[test]
 fn a_late_401_is_the_quota() {
-    let server = Server::limited(Conditions { quota: Some(10), ..Conditions::default() });
-    seed(&server).exits(4).says("quota of 1000 requests is spent").says("FLAG_DISABLE_API_RATE_LIMIT");
+    let server = Server::limited(Conditions {
+        quota: Some(10),
+        ..Conditions::default()
+    });
+    seed(&server)
+        .exits(4)
+        .says("quota of 1000 requests is spent")
+        .says("FLAG_DISABLE_API_RATE_LIMIT");
     seed(&server).exits(3).says("quota");
 }
 
@@ -218,10 +329,17 @@ fn a_429_is_waited_out_as_the_server_says() {
             Err(_) => pass(request),
         }
     });
-    Workspace::new().against(&server).run("seed --seed --concurrency 1").exits(0);
+    Workspace::new()
+        .against(&server)
+        .run("seed --seed --concurrency 1")
+        .exits(0);
 
     let server = Server::tampering(|request, pass| {
-        if request.is_write() { Reply::new(429, "").header("retry-after", "3600") } else { pass(request) }
+        if request.is_write() {
+            Reply::new(429, "").header("retry-after", "3600")
+        } else {
+            pass(request)
+        }
     });
     seed(&server).exits(4).says("a wait of 3600 s");
 }
@@ -235,7 +353,10 @@ fn a_silent_server_times_out() {
         }
         pass(request)
     });
-    seed(&server).exits(4).says("timed out after 30 s").says("perhaps applied");
+    seed(&server)
+        .exits(4)
+        .says("timed out after 30 s")
+        .says("perhaps applied");
 }
 
 #[test]
@@ -261,7 +382,13 @@ fn writes_overlap_and_history_survives_any_timing() {
         if request.is_write() {
             MOST.fetch_max(UNDER_WAY.fetch_add(1, SeqCst) + 1, SeqCst);
             // A slow submission tempts the later edit to overtake it.
-            std::thread::sleep(Duration::from_millis(if request.is("POST", "/applications") { 200 } else { 20 }));
+            std::thread::sleep(Duration::from_millis(
+                if request.is("POST", "/applications") {
+                    200
+                } else {
+                    20
+                },
+            ));
             UNDER_WAY.fetch_sub(1, SeqCst);
         }
         pass(request)
@@ -273,12 +400,21 @@ fn writes_overlap_and_history_survives_any_timing() {
 #[test]
 #[cfg(unix)]
 fn ctrl_c_names_what_was_created() {
-    let server = Server::limited(Conditions { latency: Duration::from_millis(100), ..Conditions::default() });
+    let server = Server::limited(Conditions {
+        latency: Duration::from_millis(100),
+        ..Conditions::default()
+    });
     let workspace = Workspace::new().against(&server);
-    let child = workspace.command("seed --seed --concurrency 1").spawn().unwrap();
+    let child = workspace
+        .command("seed --seed --concurrency 1")
+        .spawn()
+        .unwrap();
     crate::support::wait_until(|| server.writes() > 0);
     crate::support::interrupt(&child);
-    Ran::from(child.wait_with_output().unwrap()).exits(4).says("interrupted").says(&server.id_of("/resumes", "Beacon"));
+    Ran::from(child.wait_with_output().unwrap())
+        .exits(4)
+        .says("interrupted")
+        .says(&server.id_of("/resumes", "Beacon"));
     workspace.run("seed --seed --resume").exits(0);
 }
 
@@ -296,20 +432,35 @@ fn the_env_file_is_read_as_people_save_it_and_the_shell_wins() {
     let workspace = workspace.set("MCP_EVALUATION_API_KEY", "");
     workspace.run("seed --seed").exits(0);
     workspace.write(".env", "MCP_EVALUATION_API_KEY='half-quoted-secret");
-    workspace.run("seed --seed").exits(2).says(".env:1").never_says("half-quoted-secret");
+    workspace
+        .run("seed --seed")
+        .exits(2)
+        .says(".env:1")
+        .never_says("half-quoted-secret");
 }
 
 #[test]
 fn an_oversized_reply_is_refused() {
     let server = Server::scripted(|_| Reply::new(200, " ".repeat(65 << 20)));
-    assert_refused(&server, Workspace::new().against(&server), "over the limit of 64 MiB");
+    assert_refused(
+        &server,
+        Workspace::new().against(&server),
+        "over the limit of 64 MiB",
+    );
 }
 
 #[test]
 fn a_sent_document_that_changes_needs_snapshots() {
     let workspace = Workspace::with_suite("small");
-    assert_eq!(workspace.run("seed --json").exits(0).json()["needs_beyond_5_2"], json!([]));
-    workspace.edit("fixture/account.yaml", "date: 2024-02-01\n", "date: 2024-02-02\n");
+    assert_eq!(
+        workspace.run("seed --json").exits(0).json()["needs_beyond_5_2"],
+        json!([])
+    );
+    workspace.edit(
+        "fixture/account.yaml",
+        "date: 2024-02-01\n",
+        "date: 2024-02-02\n",
+    );
     assert_eq!(
         workspace.run("seed --json").exits(0).json()["needs_beyond_5_2"],
         json!(["snapshots of documents that change after they are sent (1 document)"])

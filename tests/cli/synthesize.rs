@@ -7,10 +7,17 @@ use sha2::{Digest, Sha256};
 
 use crate::support::{Server, Workspace};
 
-const FILES: [&str; 3] = ["fixture/account.yaml", "fixture/questions.yaml", "evaluation.xml"];
+const FILES: [&str; 3] = [
+    "fixture/account.yaml",
+    "fixture/questions.yaml",
+    "evaluation.xml",
+];
 
 fn findings(workspace: &Workspace) -> Vec<Value> {
-    workspace.run("audit --strict --json").exits(0).json()["questions"].as_array().unwrap().clone()
+    workspace.run("audit --strict --json").exits(0).json()["questions"]
+        .as_array()
+        .unwrap()
+        .clone()
 }
 
 fn distinct(findings: &[Value], of: impl Fn(&Value) -> Vec<String>) -> BTreeSet<String> {
@@ -21,7 +28,9 @@ fn distinct(findings: &[Value], of: impl Fn(&Value) -> Vec<String>) -> BTreeSet<
 fn a_seed_gives_the_same_bytes_everywhere() {
     let digest = |seed: u8| {
         let workspace = Workspace::synthesized(&format!("--applications 60 --rng-seed {seed}"));
-        hex::encode(Sha256::digest(FILES.map(|file| workspace.read(file)).concat()))
+        hex::encode(Sha256::digest(
+            FILES.map(|file| workspace.read(file)).concat(),
+        ))
     };
     assert_ne!(digest(1), digest(2));
     insta::assert_snapshot!(digest(1));
@@ -30,23 +39,57 @@ fn a_seed_gives_the_same_bytes_everywhere() {
 #[test]
 fn a_generated_suite_is_varied_and_passes_every_command() {
     let workspace = Workspace::synthesized("--applications 130 --questions 200 --rng-seed 3");
-    workspace.run("seed").exits(0).says("FLAG_DISABLE_API_RATE_LIMIT");
+    workspace
+        .run("seed")
+        .exits(0)
+        .says("FLAG_DISABLE_API_RATE_LIMIT");
     workspace.run("seed --seed --sandbox").exits(0);
-    workspace.run("verify --sandbox").exits(0).says("200 of 200");
-    workspace.run("synthesize .").exits(3).says("nothing is overwritten");
+    workspace
+        .run("verify --sandbox")
+        .exits(0)
+        .says("200 of 200");
+    workspace
+        .run("synthesize .")
+        .exits(3)
+        .says("nothing is overwritten");
 
     let findings = findings(&workspace);
-    assert!(distinct(&findings, |it| vec![it["id"].as_str().unwrap().rsplit_once('-').unwrap().0.into()]).len() >= 20);
+    assert!(
+        distinct(&findings, |it| vec![
+            it["id"]
+                .as_str()
+                .unwrap()
+                .rsplit_once('-')
+                .unwrap()
+                .0
+                .into()
+        ])
+        .len()
+            >= 20
+    );
     assert_eq!(
         distinct(&findings, |it| vec![it["hops"].to_string()]),
         ["1", "2", "3", "4", "5"].map(String::from).into()
     );
-    assert_eq!(distinct(&findings, |it| vec![it["topic"].to_string()]).len(), 9);
     assert_eq!(
-        distinct(&findings, |it| it["traps"].as_array().unwrap().iter().map(Value::to_string).collect()).len(),
+        distinct(&findings, |it| vec![it["topic"].to_string()]).len(),
+        9
+    );
+    assert_eq!(
+        distinct(&findings, |it| it["traps"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(Value::to_string)
+            .collect())
+        .len(),
         5
     );
-    assert!(workspace.read("evaluation.xml").contains("<answer>none</answer>"));
+    assert!(
+        workspace
+            .read("evaluation.xml")
+            .contains("<answer>none</answer>")
+    );
     assert!(!workspace.read(FILES[0]).is_ascii());
 }
 
@@ -54,21 +97,31 @@ fn a_generated_suite_is_varied_and_passes_every_command() {
 fn any_seed_and_size_passes_the_strict_audit() {
     for (seed, applications) in [2, 3, 5, 12, 44, 45, 90].into_iter().enumerate() {
         for server in ["6", "5.2"] {
-            let workspace =
-                Workspace::synthesized(&format!("--applications {applications} --rng-seed {seed} --server {server}"));
+            let workspace = Workspace::synthesized(&format!(
+                "--applications {applications} --rng-seed {seed} --server {server}"
+            ));
             workspace.run("audit --strict").exits(0);
-            assert_eq!(workspace.run("seed --json").exits(0).json()["needs_beyond_5_2"] == json!([]), server == "5.2");
+            assert_eq!(
+                workspace.run("seed --json").exits(0).json()["needs_beyond_5_2"] == json!([]),
+                server == "5.2"
+            );
         }
     }
 }
 
 #[test]
 fn topic_and_difficulty_select() {
-    let findings =
-        findings(&Workspace::synthesized("--rng-seed 4 --questions 12 --topic versions,snapshots --difficulty hard"));
+    let findings = findings(&Workspace::synthesized(
+        "--rng-seed 4 --questions 12 --topic versions,snapshots --difficulty hard",
+    ));
     assert_eq!(
-        distinct(&findings, |it| vec![format!("{} {}", it["topic"], it["difficulty"])]),
-        [r#""snapshots" "hard""#, r#""versions" "hard""#].map(String::from).into()
+        distinct(&findings, |it| vec![format!(
+            "{} {}",
+            it["topic"], it["difficulty"]
+        )]),
+        [r#""snapshots" "hard""#, r#""versions" "hard""#]
+            .map(String::from)
+            .into()
     );
 }
 
@@ -82,7 +135,11 @@ fn a_small_account_is_not_padded() {
         .json()["available"]
         .take();
     assert!(!workspace.path("s").exists());
-    workspace.run(&format!("synthesize s --applications 2 --questions {available} --rng-seed 1")).exits(0);
+    workspace
+        .run(&format!(
+            "synthesize s --applications 2 --questions {available} --rng-seed 1"
+        ))
+        .exits(0);
 }
 
 #[test]
@@ -99,7 +156,10 @@ fn each_weakness_is_found() {
         "{ id: b, ask: 'Is it 500?', traps: [local-time], derive: [from: applications, count] }",
         "{ id: c, ask: 'Answer how many again.', derive: [from: applications, count] }",
     ];
-    workspace.write(FILES[1], format!("format: 1\nquestions: [{}]", questions.join(",")));
+    workspace.write(
+        FILES[1],
+        format!("format: 1\nquestions: [{}]", questions.join(",")),
+    );
     let mut ran = workspace.run("audit --strict").exits(1);
     for weakness in [
         "do not fit 20 turns",
@@ -119,23 +179,43 @@ fn costs_and_the_first_page_trap_hold_on_the_sandbox() {
     let workspace = Workspace::synthesized("--applications 88 --questions 120 --rng-seed 5");
     let server = Server::seeded_with(&workspace, |request, pass| pass(request));
     let questions = workspace.run("validate --json").json()["questions"].take();
-    let text =
-        |tool: &str, arguments: Value| server.tool(tool, arguments)["content"][0]["text"].as_str().unwrap().to_owned();
+    let text = |tool: &str, arguments: Value| {
+        server.tool(tool, arguments)["content"][0]["text"]
+            .as_str()
+            .unwrap()
+            .to_owned()
+    };
     let (mut trapped, mut measured) = (0, 0);
-    for (finding, question) in findings(&workspace).iter().zip(questions.as_array().unwrap()) {
+    for (finding, question) in findings(&workspace)
+        .iter()
+        .zip(questions.as_array().unwrap())
+    {
         let ask = question["question"].as_str().unwrap();
-        let Some(company) = ask.split_once("Look up the application to ").and_then(|(_, rest)| rest.split(',').next())
+        let Some(company) = ask
+            .split_once("Look up the application to ")
+            .and_then(|(_, rest)| rest.split(',').next())
         else {
             continue;
         };
         let tags = json!([ask.split('"').nth(1)]);
-        if finding["traps"].as_array().unwrap().contains(&json!("first-page")) {
-            assert!(!text("list_applications", json!({ "tags": tags })).contains(&format!("\"{company}\"")), "{ask}");
+        if finding["traps"]
+            .as_array()
+            .unwrap()
+            .contains(&json!("first-page"))
+        {
+            assert!(
+                !text("list_applications", json!({ "tags": tags }))
+                    .contains(&format!("\"{company}\"")),
+                "{ask}"
+            );
             trapped += 1;
         }
         let list = text("list_applications", json!({ "tags": tags, "limit": 100 }));
-        let it =
-            serde_json::from_str::<Vec<Value>>(&list).unwrap().into_iter().find(|it| it["company"] == company).unwrap();
+        let it = serde_json::from_str::<Vec<Value>>(&list)
+            .unwrap()
+            .into_iter()
+            .find(|it| it["company"] == company)
+            .unwrap();
         let document = match finding["id"].as_str().unwrap().rsplit_once('-').unwrap().0 {
             "sent-headline" => text(
                 "api_resume_get_version",
@@ -144,7 +224,10 @@ fn costs_and_the_first_page_trap_hold_on_the_sandbox() {
             "current-claim" => text("read_cover_letter", json!({ "id": it["coverLetterId"] })),
             _ => continue,
         };
-        let (actual, stated) = ((list.len() + document.len()) as u64, finding["bytes"].as_u64().unwrap());
+        let (actual, stated) = (
+            (list.len() + document.len()) as u64,
+            finding["bytes"].as_u64().unwrap(),
+        );
         assert!(
             (actual..actual * 3 / 2).contains(&stated) && finding["calls"] == 2,
             "{actual} bytes, stated as {finding}"

@@ -16,21 +16,41 @@ fn explains_each_hop() {
 
 #[test]
 fn lists_every_problem_at_once() {
-    assert_snapshot!(Workspace::with_suite("broken").run("validate").exits(1).all());
+    assert_snapshot!(
+        Workspace::with_suite("broken")
+            .run("validate")
+            .exits(1)
+            .all()
+    );
 }
 
 #[test]
 fn refuses_derivations_without_one_fair_answer() {
-    assert_snapshot!(Workspace::with_suite("underivable").run("validate").exits(1).all());
+    assert_snapshot!(
+        Workspace::with_suite("underivable")
+            .run("validate")
+            .exits(1)
+            .all()
+    );
 }
 
 #[test]
 fn problems_are_data_with_json() {
-    let report = Workspace::with_suite("broken").run("validate --json").exits(1).json();
+    let report = Workspace::with_suite("broken")
+        .run("validate --json")
+        .exits(1)
+        .json();
     assert_eq!(report["ok"], false);
-    let link =
-        report["problems"].as_array().unwrap().iter().find(|it| it["message"] == "unknown resume `mian`").unwrap();
-    assert_eq!((&link["line"], &link["help"]), (&26.into(), &"did you mean `main`?".into()));
+    let link = report["problems"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|it| it["message"] == "unknown resume `mian`")
+        .unwrap();
+    assert_eq!(
+        (&link["line"], &link["help"]),
+        (&26.into(), &"did you mean `main`?".into())
+    );
 }
 
 #[test]
@@ -40,14 +60,20 @@ fn a_stale_or_missing_file_fails_with_its_cure() {
     assert_snapshot!(workspace.run("validate").exits(1).all());
     workspace.run("seed").exits(1).says("stale");
     std::fs::remove_file(workspace.path("evaluation.xml")).unwrap();
-    workspace.run("validate").exits(1).says("evaluation.xml is missing; run `resume-eval generate`");
+    workspace
+        .run("validate")
+        .exits(1)
+        .says("evaluation.xml is missing; run `resume-eval generate`");
 }
 
 #[test]
 fn an_edit_on_the_day_of_sending_is_submitted() {
     let workspace = Workspace::initialised();
     workspace.edit(ACCOUNT, "2024-09-16", "2024-09-03");
-    workspace.run("generate -o -").exits(0).says("<answer>15</answer>");
+    workspace
+        .run("generate -o -")
+        .exits(0)
+        .says("<answer>15</answer>");
 }
 
 #[test]
@@ -55,7 +81,11 @@ fn the_data_that_would_be_sent_is_checked() {
     let workspace = Workspace::initialised();
     // Under the limit as typed, over it once escaped as HTML.
     workspace.edit(ACCOUNT, "for your fleet.", &"&".repeat(30_000));
-    workspace.edit(ACCOUNT, "name: Cedar letter", &format!("name: {}", "🙂".repeat(51)));
+    workspace.edit(
+        ACCOUNT,
+        "name: Cedar letter",
+        &format!("name: {}", "🙂".repeat(51)),
+    );
     workspace
         .run("validate")
         .exits(1)
@@ -69,7 +99,12 @@ fn files_as_people_save_them_give_the_clean_result() {
     let changes: [fn(String) -> Vec<u8>; 6] = [
         |text| format!("\u{FEFF}{text}").into_bytes(),
         |text| text.replace('\n', "\r\n").into_bytes(),
-        |text| format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        |text| {
+            format!("\u{FEFF}{text}")
+                .encode_utf16()
+                .flat_map(u16::to_le_bytes)
+                .collect()
+        },
         |text| {
             text.replace("stage: applied", "stage: Applied")
                 .replace("behavioral", "Behavioural")
@@ -92,31 +127,68 @@ fn files_as_people_save_them_give_the_clean_result() {
         for file in [ACCOUNT, "fixture/questions.yaml", "evaluation.xml"] {
             workspace.write(file, change(workspace.read(file)));
         }
-        std::fs::rename(workspace.path(ACCOUNT), workspace.path("fixture/account.yml")).unwrap();
+        std::fs::rename(
+            workspace.path(ACCOUNT),
+            workspace.path("fixture/account.yml"),
+        )
+        .unwrap();
         assert_eq!(workspace.run("seed --json").exits(0).out, clean);
     }
 }
 
 #[test]
 fn values_that_yaml_would_guess_at_stay_text() {
-    let plan = Workspace::with_suite("small").run("seed --json").exits(0).json();
-    assert_eq!(plan["plan"][1]["content"]["skills"][0]["keywords"], serde_json::json!(["tokio", "no", "02134"]));
+    let plan = Workspace::with_suite("small")
+        .run("seed --json")
+        .exits(0)
+        .json();
+    assert_eq!(
+        plan["plan"][1]["content"]["skills"][0]["keywords"],
+        serde_json::json!(["tokio", "no", "02134"])
+    );
 }
 
 #[test]
 fn unusable_files_name_the_cause() {
     let bomb = (1..12).fold("a0: &a0 [x, x]\n".to_owned(), |text, level| {
-        format!("{text}a{level}: &a{level} [{}]\n", format!("*a{}, ", level - 1).repeat(9))
+        format!(
+            "{text}a{level}: &a{level} [{}]\n",
+            format!("*a{}, ", level - 1).repeat(9)
+        )
     });
     for (content, code, cause) in [
-        (b"format: 1\nperson: { name: Zo\xEB }".to_vec(), 2, "line 2 is not valid UTF-8"),
+        (
+            b"format: 1\nperson: { name: Zo\xEB }".to_vec(),
+            2,
+            "line 2 is not valid UTF-8",
+        ),
         (b"".to_vec(), 1, "the file is empty"),
         (b"format: 2".to_vec(), 1, "reads format 1, not 2"),
-        (b"format: 1\nperson:\n\tname: A".to_vec(), 1, "account.yaml:3"),
-        (b"format: 1\n---\nformat: 1".to_vec(), 1, "a second YAML document"),
-        (format!("{}{}", "[".repeat(100), "]".repeat(100)).into_bytes(), 1, "more than 64 levels"),
-        (format!("resumes:\n{}", "- a\n".repeat(200_001)).into_bytes(), 1, "more than 200000 items"),
-        (format!("resumes:\n{}", "- a\n".repeat(5_000)).into_bytes(), 1, "after 1000 problems"),
+        (
+            b"format: 1\nperson:\n\tname: A".to_vec(),
+            1,
+            "account.yaml:3",
+        ),
+        (
+            b"format: 1\n---\nformat: 1".to_vec(),
+            1,
+            "a second YAML document",
+        ),
+        (
+            format!("{}{}", "[".repeat(100), "]".repeat(100)).into_bytes(),
+            1,
+            "more than 64 levels",
+        ),
+        (
+            format!("resumes:\n{}", "- a\n".repeat(200_001)).into_bytes(),
+            1,
+            "more than 200000 items",
+        ),
+        (
+            format!("resumes:\n{}", "- a\n".repeat(5_000)).into_bytes(),
+            1,
+            "after 1000 problems",
+        ),
         (bomb.into_bytes(), 1, "aliases expand to more than 32 MiB"),
     ] {
         let workspace = Workspace::initialised();
@@ -124,24 +196,49 @@ fn unusable_files_name_the_cause() {
         workspace.run("validate").exits(code).says(cause);
     }
     let workspace = Workspace::initialised();
-    std::fs::File::create(workspace.path(ACCOUNT)).unwrap().set_len(257 << 20).unwrap();
-    workspace.run("validate").exits(2).says("over the limit of 256 MiB");
-    workspace.run("validate --suite nowhere").exits(2).says("resume-eval init DIR");
+    std::fs::File::create(workspace.path(ACCOUNT))
+        .unwrap()
+        .set_len(257 << 20)
+        .unwrap();
+    workspace
+        .run("validate")
+        .exits(2)
+        .says("over the limit of 256 MiB");
+    workspace
+        .run("validate --suite nowhere")
+        .exits(2)
+        .says("resume-eval init DIR");
 }
 
 #[test]
 fn control_characters_never_reach_the_terminal() {
     let workspace = Workspace::initialised().set("CLICOLOR_FORCE", "1");
     workspace.edit(ACCOUNT, "resume: atlas", r#"resume: "\e[2J""#);
-    workspace.run("validate").exits(1).says("U+001B").never_says("\x1b[2J");
+    workspace
+        .run("validate")
+        .exits(1)
+        .says("U+001B")
+        .never_says("\x1b[2J");
 }
 
 #[test]
 fn too_many_revisions_or_steps_are_refused() {
     let workspace = Workspace::initialised();
-    workspace.edit(ACCOUNT, "      - date: 2024-09-15\n", &"      - date: 2024-09-15\n".repeat(1_000));
-    workspace.edit("fixture/questions.yaml", "      - one\n", &"      - one\n".repeat(40));
-    workspace.edit("fixture/questions.yaml", "read: company", "read: notes.application.notes.application.company");
+    workspace.edit(
+        ACCOUNT,
+        "      - date: 2024-09-15\n",
+        &"      - date: 2024-09-15\n".repeat(1_000),
+    );
+    workspace.edit(
+        "fixture/questions.yaml",
+        "      - one\n",
+        &"      - one\n".repeat(40),
+    );
+    workspace.edit(
+        "fixture/questions.yaml",
+        "read: company",
+        "read: notes.application.notes.application.company",
+    );
     workspace
         .run("validate")
         .exits(1)
@@ -154,5 +251,8 @@ fn too_many_revisions_or_steps_are_refused() {
 fn an_answer_that_rests_on_letter_case_is_refused() {
     let workspace = Workspace::initialised();
     workspace.edit(ACCOUNT, "[Python, Kubernetes]", "[python]");
-    workspace.run("validate").exits(1).says(r#"rests on "python" not being "Python""#);
+    workspace
+        .run("validate")
+        .exits(1)
+        .says(r#"rests on "python" not being "Python""#);
 }

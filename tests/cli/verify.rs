@@ -14,13 +14,22 @@ fn verify(
 ) -> Ran {
     let workspace = Workspace::new();
     let server = Server::seeded_with(&workspace, script);
-    workspace.against(&server).run(&format!("verify {arguments}"))
+    workspace
+        .against(&server)
+        .run(&format!("verify {arguments}"))
 }
 
 /// The request for another offset of the applications.
 fn at_offset(request: &Request, from: &str, to: &str) -> Request {
-    let path = if request.is("GET", "/applications") { request.path.replace(from, to) } else { request.path.clone() };
-    Request { path, ..request.clone() }
+    let path = if request.is("GET", "/applications") {
+        request.path.replace(from, to)
+    } else {
+        request.path.clone()
+    };
+    Request {
+        path,
+        ..request.clone()
+    }
 }
 
 #[test]
@@ -31,7 +40,11 @@ fn proves_the_ten_answers_by_both_routes() {
 #[test]
 fn it_only_reads_pages_by_one_and_fetches_nothing_twice() {
     let server = Server::seeded();
-    Workspace::new().against(&server).set("MCP_EVALUATION_API_KEY", "not\nusable").run("verify").exits(0);
+    Workspace::new()
+        .against(&server)
+        .set("MCP_EVALUATION_API_KEY", "not\nusable")
+        .run("verify")
+        .exits(0);
     let (requests, mut seen) = (server.requests(), HashSet::new());
     for request in &requests {
         assert!(
@@ -46,8 +59,14 @@ fn it_only_reads_pages_by_one_and_fetches_nothing_twice() {
         );
         assert!(request.method == "GET" || request.path == "/mcp");
     }
-    assert!(seen.iter().any(|call| call.contains("/applications?limit=1&offset=3")));
-    assert!(seen.iter().any(|call| call.contains(r#"list_applications {"limit":1,"offset":3}"#)));
+    assert!(
+        seen.iter()
+            .any(|call| call.contains("/applications?limit=1&offset=3"))
+    );
+    assert!(
+        seen.iter()
+            .any(|call| call.contains(r#"list_applications {"limit":1,"offset":3}"#))
+    );
 }
 
 #[test]
@@ -70,7 +89,9 @@ fn each_kind_of_drift_is_named() {
         "DELETE",
         &format!(
             "/resumes/{cedar}/versions/{}",
-            server.api("GET", &format!("/resumes/{cedar}/versions"), Value::Null)[1]["id"].as_str().unwrap()
+            server.api("GET", &format!("/resumes/{cedar}/versions"), Value::Null)[1]["id"]
+                .as_str()
+                .unwrap()
         ),
         Value::Null,
     );
@@ -79,7 +100,13 @@ fn each_kind_of_drift_is_named() {
         &format!("/resumes/{cedar}"),
         json!({ "operations": [{ "op": "replace", "path": "/basics/email", "value": "other@example.test" }] }),
     );
-    assert_snapshot!(Workspace::new().against(&server).run("verify").exits(1).steady());
+    assert_snapshot!(
+        Workspace::new()
+            .against(&server)
+            .run("verify")
+            .exits(1)
+            .steady()
+    );
 }
 
 #[test]
@@ -87,7 +114,10 @@ fn a_snapshot_that_is_wrong_over_mcp_alone_is_caught() {
     let ran = verify("", |request, pass| {
         let reply = pass(request);
         if request.tool() == "api_cover_letters_get_version" {
-            Reply { body: reply.body.replace("35 percent", "15 percent"), ..reply }
+            Reply {
+                body: reply.body.replace("35 percent", "15 percent"),
+                ..reply
+            }
         } else {
             reply
         }
@@ -102,9 +132,8 @@ fn a_snapshot_that_is_wrong_over_mcp_alone_is_caught() {
 #[test]
 fn an_answer_only_in_structured_content_is_named() {
     let ran = verify("--via mcp --json", |request, pass| match request.tool() {
-        "api_cover_letters_get_version" => {
-            pass(request).edited(|reply| reply["result"]["content"][0]["text"] = json!("Here is the version."))
-        }
+        "api_cover_letters_get_version" => pass(request)
+            .edited(|reply| reply["result"]["content"][0]["text"] = json!("Here is the version.")),
         _ => pass(request),
     });
     let route = ran.exits(1).json()["routes"][0].take();
@@ -117,7 +146,12 @@ fn an_answer_only_in_structured_content_is_named() {
         .collect();
     assert_eq!(
         hidden,
-        ["submitted-reporting-claim", "technical-interview-start", "interview-length", "baseline-version-name"]
+        [
+            "submitted-reporting-claim",
+            "technical-interview-start",
+            "interview-length",
+            "baseline-version-name"
+        ]
     );
     assert_eq!(route["drift"], json!([]));
 }
@@ -126,7 +160,10 @@ fn an_answer_only_in_structured_content_is_named() {
 fn a_list_that_skips_repeats_or_never_ends_is_caught() {
     let with_own_times = |reply: Reply| {
         reply.edited(|rows| {
-            rows.as_array_mut().into_iter().flatten().for_each(|row| row["updatedAt"] = row["followUpAt"].clone())
+            rows.as_array_mut()
+                .into_iter()
+                .flatten()
+                .for_each(|row| row["updatedAt"] = row["followUpAt"].clone())
         })
     };
     for (from, to, fault) in [
@@ -142,7 +179,8 @@ fn a_list_that_skips_repeats_or_never_ends_is_caught() {
                 pass(request)
             }
         });
-        ran.exits(1).says(&format!("the list of applications {fault}"));
+        ran.exits(1)
+            .says(&format!("the list of applications {fault}"));
     }
 }
 
@@ -167,10 +205,15 @@ fn ties_and_passing_glitches_are_not_blamed_on_the_data() {
     .says("same millisecond");
     let glitches = AtomicUsize::new(0);
     let once = move |request: &Request| {
-        request.path.ends_with("applications?limit=1&offset=1") && glitches.fetch_add(1, SeqCst) == 0
+        request.path.ends_with("applications?limit=1&offset=1")
+            && glitches.fetch_add(1, SeqCst) == 0
     };
     verify("--via rest", move |request, pass| {
-        pass(&if once(request) { at_offset(request, "offset=1", "offset=0") } else { request.clone() })
+        pass(&if once(request) {
+            at_offset(request, "offset=1", "offset=0")
+        } else {
+            request.clone()
+        })
     })
     .exits(0)
     .says("whole on the next");
@@ -188,41 +231,63 @@ fn without_generated_tools(reply: Reply) -> Reply {
 #[test]
 fn an_absent_tool_or_server_is_exit_3() {
     verify("", |request, pass| {
-        if request.body["method"] == "tools/list" { without_generated_tools(pass(request)) } else { pass(request) }
+        if request.body["method"] == "tools/list" {
+            without_generated_tools(pass(request))
+        } else {
+            pass(request)
+        }
     })
     .exits(3)
     .says("✓ REST")
     .says("api_resume_get_version");
     verify("--via mcp", |request, pass| {
-        if request.path == "/mcp" { Reply::new(307, "").header("location", "/elsewhere") } else { pass(request) }
+        if request.path == "/mcp" {
+            Reply::new(307, "").header("location", "/elsewhere")
+        } else {
+            pass(request)
+        }
     })
     .exits(3)
     .says("never followed");
     let server = Server::sandbox();
     let workspace = Workspace::new().against(&server);
-    workspace.run("verify").exits(1).says("the account is empty");
+    workspace
+        .run("verify")
+        .exits(1)
+        .says("the account is empty");
     let workspace = workspace.set("MCP_EVALUATION_READ_API_KEY", "no-such-key");
-    workspace.run("verify").exits(3).says("MCP: the server does not accept the key");
+    workspace
+        .run("verify")
+        .exits(3)
+        .says("MCP: the server does not accept the key");
     drop(server);
-    crate::support::wait_until(|| workspace.run("verify").exits(3).err.contains("nothing answers"));
+    crate::support::wait_until(|| {
+        workspace
+            .run("verify")
+            .exits(3)
+            .err
+            .contains("nothing answers")
+    });
 }
 
 #[test]
 fn tools_behind_a_gateway_are_reached() {
-    let ran = verify("--via mcp", |request, pass| match (request.body["method"].as_str(), request.tool()) {
-        (Some("tools/list"), _) => without_generated_tools(pass(request)).edited(|reply| {
-            reply["result"]["tools"]
-                .as_array_mut()
-                .unwrap()
-                .push(json!({ "name": "api_execute", "inputSchema": { "type": "object" } }))
-        }),
-        (_, "api_execute") => {
-            let mut inner = request.clone();
-            inner.body["params"] = request.body["params"]["arguments"].clone();
-            pass(&inner)
+    let ran = verify("--via mcp", |request, pass| {
+        match (request.body["method"].as_str(), request.tool()) {
+            (Some("tools/list"), _) => without_generated_tools(pass(request)).edited(|reply| {
+                reply["result"]["tools"]
+                    .as_array_mut()
+                    .unwrap()
+                    .push(json!({ "name": "api_execute", "inputSchema": { "type": "object" } }))
+            }),
+            (_, "api_execute") => {
+                let mut inner = request.clone();
+                inner.body["params"] = request.body["params"]["arguments"].clone();
+                pass(&inner)
+            }
+            (_, tool) if tool.starts_with("api_") => Reply::new(500, ""),
+            _ => pass(request),
         }
-        (_, tool) if tool.starts_with("api_") => Reply::new(500, ""),
-        _ => pass(request),
     });
     ran.exits(0);
 }
@@ -233,7 +298,11 @@ fn a_quota_spent_halfway_is_exit_4() {
         let count = AtomicUsize::new(0);
         let spent = json!({ "jsonrpc": "2.0", "id": null, "error": { "code": -32603, "message": "Unauthorized" } });
         verify(&format!("--via {via}"), move |request, pass| {
-            if count.fetch_add(1, SeqCst) < 12 { pass(request) } else { Reply::new(401, &spent) }
+            if count.fetch_add(1, SeqCst) < 12 {
+                pass(request)
+            } else {
+                Reply::new(401, &spent)
+            }
         })
         .exits(4)
         .says("quota");
@@ -256,7 +325,8 @@ fn a_429_over_mcp_is_waited_out() {
 #[test]
 fn content_that_no_fixture_writes_is_drift_too() {
     let server = Server::seeded();
-    let hide = json!({ "op": "replace", "path": "/sections/experience/items/0/hidden", "value": true });
+    let hide =
+        json!({ "op": "replace", "path": "/sections/experience/items/0/hidden", "value": true });
     let add = json!({ "op": "add", "path": "/sections/languages/items/-", "value": { "id": "1", "hidden": false, "language": "Welsh", "fluency": "" } });
     server.api(
         "PATCH",
@@ -270,7 +340,10 @@ fn content_that_no_fixture_writes_is_drift_too() {
     );
     server.api(
         "PATCH",
-        &format!("/cover-letters/{}", server.id_of("/cover-letters", "Beacon")),
+        &format!(
+            "/cover-letters/{}",
+            server.id_of("/cover-letters", "Beacon")
+        ),
         json!({ "expectedRevision": 1, "recipient": "<p>Other</p>" }),
     );
     Workspace::new()

@@ -20,8 +20,9 @@ pub fn write(pairs: impl IntoIterator<Item = Pair>) -> String {
     let mut xml = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<evaluation>\n");
     for Pair { question, answer } in pairs {
         let (question, answer) = (partial_escape(&question), partial_escape(&answer));
-        xml +=
-            &format!("  <qa_pair>\n    <question>{question}</question>\n    <answer>{answer}</answer>\n  </qa_pair>\n");
+        xml += &format!(
+            "  <qa_pair>\n    <question>{question}</question>\n    <answer>{answer}</answer>\n  </qa_pair>\n"
+        );
     }
     xml + "</evaluation>\n"
 }

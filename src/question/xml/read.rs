@@ -37,8 +37,15 @@ pub fn read_file(path: &Path) -> Result<SourceFile, FileError> {
         _ => None,
     };
     // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
-    let text = decode(path, &bytes, declared.map_or(encoding_rs::UTF_8, encoding_rs::Encoding::output_encoding))?;
-    Ok(SourceFile { name: path.display().to_string(), text })
+    let text = decode(
+        path,
+        &bytes,
+        declared.map_or(encoding_rs::UTF_8, encoding_rs::Encoding::output_encoding),
+    )?;
+    Ok(SourceFile {
+        name: path.display().to_string(),
+        text,
+    })
 }
 
 type Located = (Range<usize>, Complaint);
@@ -73,12 +80,15 @@ struct Parser {
 
 /// Every pair, or every reason why the file cannot be run.
 pub fn parse(file: &SourceFile) -> Result<Evaluation, Diagnostics> {
-    let parser = Parser::run(&file.text).map_err(|problem| Diagnostics(file.locate(vec![problem])))?;
+    let parser =
+        Parser::run(&file.text).map_err(|problem| Diagnostics(file.locate(vec![problem])))?;
     let (mut pairs, mut problems, mut doubts) = (Vec::new(), Vec::new(), Vec::new());
     if parser.pairs.is_empty() {
-        let (span, holder) = parser.stray.map_or((0..1, String::new()), |(span, holder)| {
-            (span, format!(": the questions sit in <{holder}> elements"))
-        });
+        let (span, holder) = parser
+            .stray
+            .map_or((0..1, String::new()), |(span, holder)| {
+                (span, format!(": the questions sit in <{holder}> elements"))
+            });
         problems.push((
             span,
             Complaint::new(
@@ -87,11 +97,21 @@ pub fn parse(file: &SourceFile) -> Result<Evaluation, Diagnostics> {
             ),
         ));
     }
-    for (index, Found { span, children, parts }) in parser.pairs.into_iter().enumerate() {
+    for (
+        index,
+        Found {
+            span,
+            children,
+            parts,
+        },
+    ) in parser.pairs.into_iter().enumerate()
+    {
         let number = index + 1;
         let mut part = |name: &str, part: Option<(Range<usize>, String)>| {
             let (span, complaint) = match part {
-                Some((span, text)) if !text.trim().is_empty() => return Some((span, text.trim().to_owned())),
+                Some((span, text)) if !text.trim().is_empty() => {
+                    return Some((span, text.trim().to_owned()));
+                }
                 Some((span, _)) => (
                     span,
                     Complaint::new(
@@ -102,8 +122,13 @@ pub fn parse(file: &SourceFile) -> Result<Evaluation, Diagnostics> {
                 None => (
                     span.clone(),
                     Complaint::new(
-                        format!("pair {number} has no <{name}>; it holds: {}", listed(&children, 8)),
-                        format!("add or rename an element, so that <{name}> stands directly in the <qa_pair>"),
+                        format!(
+                            "pair {number} has no <{name}>; it holds: {}",
+                            listed(&children, 8)
+                        ),
+                        format!(
+                            "add or rename an element, so that <{name}> stands directly in the <qa_pair>"
+                        ),
                     ),
                 ),
             };
@@ -111,11 +136,19 @@ pub fn parse(file: &SourceFile) -> Result<Evaluation, Diagnostics> {
             None
         };
         let [question, answer] = parts;
-        if let (Some((_, question)), Some((span, answer))) = (part("question", question), part("answer", answer)) {
+        if let (Some((_, question)), Some((span, answer))) =
+            (part("question", question), part("answer", answer))
+        {
             if is_placeholder(&answer) {
                 doubts.push((
                     span,
-                    Complaint::new(format!("the answer {:?} looks like a placeholder", shortened(&answer, 60)), ""),
+                    Complaint::new(
+                        format!(
+                            "the answer {:?} looks like a placeholder",
+                            shortened(&answer, 60)
+                        ),
+                        "",
+                    ),
                 ));
             }
             pairs.push(Pair { question, answer });
@@ -148,7 +181,9 @@ fn is_placeholder(answer: &str) -> bool {
     wrapped
         || upper.starts_with("REPLACE_")
         || ["...", "?", "???", "NOT_FOUND"].contains(&answer)
-        || ["TODO", "TBD", "FIXME", "XXX", "PLACEHOLDER", "YOUR_ANSWER"].iter().any(is_word)
+        || ["TODO", "TBD", "FIXME", "XXX", "PLACEHOLDER", "YOUR_ANSWER"]
+            .iter()
+            .any(is_word)
 }
 
 impl Parser {
@@ -156,20 +191,30 @@ impl Parser {
         let (mut reader, mut parser) = (Reader::from_str(text), Self::default());
         reader.config_mut().expand_empty_elements = true;
         reader.config_mut().check_end_names = false;
-        let malformed =
-            |span, cause: String, help: &str| (span, Complaint::new(format!("not well-formed XML: {cause}"), help));
+        let malformed = |span, cause: String, help: &str| {
+            (
+                span,
+                Complaint::new(format!("not well-formed XML: {cause}"), help),
+            )
+        };
         loop {
             let start = reader.buffer_position() as usize;
             let event = reader.read_event();
             let span = start..reader.buffer_position() as usize;
-            let bare_ampersand = || malformed(start..start + 1, "an unescaped &".into(), "write &amp;");
+            let bare_ampersand =
+                || malformed(start..start + 1, "an unescaped &".into(), "write &amp;");
             match event {
-                Err(_) if text.get(start..).is_some_and(|rest| rest.starts_with('&')) => return Err(bare_ampersand()),
+                Err(_) if text.get(start..).is_some_and(|rest| rest.starts_with('&')) => {
+                    return Err(bare_ampersand());
+                }
                 Err(error) => return Err(malformed(span, error.to_string(), ESCAPE_ANGLE)),
                 Ok(Event::Start(_)) if parser.open.len() == DEEPEST => {
                     return Err((
                         span,
-                        Complaint::new(format!("elements are nested more than {DEEPEST} deep"), ESCAPE_ANGLE),
+                        Complaint::new(
+                            format!("elements are nested more than {DEEPEST} deep"),
+                            ESCAPE_ANGLE,
+                        ),
                     ));
                 }
                 Ok(Event::Start(_)) if parser.open.is_empty() && parser.has_root => {
@@ -183,7 +228,11 @@ impl Parser {
                     if !tag.starts_with(|c: char| c.is_alphabetic() || c == '_')
                         || tag.attributes().any(|it| it.is_err()) =>
                 {
-                    return Err(malformed(span, "this is read as a tag, and is not a valid one".into(), ESCAPE_ANGLE));
+                    return Err(malformed(
+                        span,
+                        "this is read as a tag, and is not a valid one".into(),
+                        ESCAPE_ANGLE,
+                    ));
                 }
                 Ok(Event::Start(tag)) => parser.open(tag.local_name().as_ref(), span),
                 Ok(Event::End(tag)) => parser
@@ -198,22 +247,30 @@ impl Parser {
                 }
                 Ok(Event::Text(words)) => parser.gather(&words.xml10_content()),
                 Ok(Event::CData(words)) => parser.gather(&words.xml10_content()),
-                Ok(Event::GeneralRef(name)) if name.contains(|c: char| c.is_whitespace() || c == '<') => {
+                Ok(Event::GeneralRef(name))
+                    if name.contains(|c: char| c.is_whitespace() || c == '<') =>
+                {
                     return Err(bare_ampersand());
                 }
                 Ok(Event::GeneralRef(name)) => match name.resolve_char_ref() {
                     Ok(Some(character)) => parser.gather(character.encode_utf8(&mut [0; 4])),
-                    _ => parser.expand(&name).map_err(|complaint| (span, complaint))?,
+                    _ => parser
+                        .expand(&name)
+                        .map_err(|complaint| (span, complaint))?,
                 },
                 Ok(Event::DocType(declarations)) => {
                     static ENTITY: LazyLock<Regex> = LazyLock::new(|| {
-                        Regex::new(r#"<!ENTITY\s+(\S+)\s+("[^"]*"|'[^']*')"#).expect("the pattern is valid")
+                        Regex::new(r#"<!ENTITY\s+(\S+)\s+("[^"]*"|'[^']*')"#)
+                            .expect("the pattern is valid")
                     });
-                    parser.entities.extend(
-                        ENTITY
-                            .captures_iter(&declarations)
-                            .map(|found| (found[1].to_owned(), found[2][1..found[2].len() - 1].to_owned())),
-                    );
+                    parser
+                        .entities
+                        .extend(ENTITY.captures_iter(&declarations).map(|found| {
+                            (
+                                found[1].to_owned(),
+                                found[2][1..found[2].len() - 1].to_owned(),
+                            )
+                        }));
                 }
                 Ok(Event::Eof) => {
                     return match parser.open.pop() {
@@ -234,7 +291,9 @@ impl Parser {
         self.has_root = true;
         let part = ["question", "answer"].iter().position(|part| *part == name);
         match self.open.last() {
-            Some(Element { pair: Some(pair), .. }) => {
+            Some(Element {
+                pair: Some(pair), ..
+            }) => {
                 let found = &mut self.pairs[*pair];
                 found.children.push(name.to_owned());
                 if let Some(part) = part.filter(|part| found.parts[*part].is_none()) {
@@ -248,10 +307,17 @@ impl Parser {
             _ => {}
         }
         let pair = (name == "qa_pair" && self.gathering.is_none()).then(|| {
-            self.pairs.push(Found { span: span.clone(), ..Found::default() });
+            self.pairs.push(Found {
+                span: span.clone(),
+                ..Found::default()
+            });
             self.pairs.len() - 1
         });
-        self.open.push(Element { name: name.to_owned(), span, pair });
+        self.open.push(Element {
+            name: name.to_owned(),
+            span,
+            pair,
+        });
     }
 
     fn close(&mut self, name: &str, span: Range<usize>) -> Result<(), (Range<usize>, String)> {
@@ -283,7 +349,10 @@ impl Parser {
     }
 
     fn gather(&mut self, words: &str) {
-        if let Some((_, text)) = self.gathering.and_then(|(pair, part, _)| self.pairs[pair].parts[part].as_mut()) {
+        if let Some((_, text)) = self
+            .gathering
+            .and_then(|(pair, part, _)| self.pairs[pair].parts[part].as_mut())
+        {
             text.push_str(words);
         }
     }

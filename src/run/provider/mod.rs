@@ -58,18 +58,39 @@ pub(crate) enum ModelError {
 
 enum Failure {
     Final(ModelError),
-    Passing { cause: String, wait: Option<Duration>, affects_all: bool },
+    Passing {
+        cause: String,
+        wait: Option<Duration>,
+        affects_all: bool,
+    },
 }
 
 impl Provider {
     /// `base` is as the provider's own SDK takes it.
-    pub fn new(api: Api, base: &Url, key: Option<Key>, model: String, max_tokens: Option<u32>) -> Result<Self, String> {
+    pub fn new(
+        api: Api,
+        base: &Url,
+        key: Option<Key>,
+        model: String,
+        max_tokens: Option<u32>,
+    ) -> Result<Self, String> {
         let mut url = base.clone();
-        let path = if api == Api::Anthropic { ["v1", "messages"] } else { ["chat", "completions"] };
-        url.path_segments_mut().map_err(|()| "it is not an HTTP address")?.pop_if_empty().extend(path);
+        let path = if api == Api::Anthropic {
+            ["v1", "messages"]
+        } else {
+            ["chat", "completions"]
+        };
+        url.path_segments_mut()
+            .map_err(|()| "it is not an HTTP address")?
+            .pop_if_empty()
+            .extend(path);
         let mut headers = HeaderMap::new();
         headers.insert("content-type", HeaderValue::from_static("application/json"));
-        let (name, prefix) = if api == Api::Anthropic { ("x-api-key", "") } else { ("authorization", "Bearer ") };
+        let (name, prefix) = if api == Api::Anthropic {
+            ("x-api-key", "")
+        } else {
+            ("authorization", "Bearer ")
+        };
         if let Some(key) = &key {
             headers.insert(name, key.header(prefix));
         }
@@ -99,10 +120,15 @@ impl Provider {
     }
 
     pub fn preamble(&self, system: &str, tools: &[Offered]) -> Preamble {
-        self.api.preamble(&self.model, self.max_tokens, system, tools)
+        self.api
+            .preamble(&self.model, self.max_tokens, system, tools)
     }
 
-    pub async fn complete(&self, preamble: &Preamble, messages: &str) -> Result<Completion, ModelError> {
+    pub async fn complete(
+        &self,
+        preamble: &Preamble,
+        messages: &str,
+    ) -> Result<Completion, ModelError> {
         let (mut retries, start) = (0, Instant::now());
         loop {
             while self.paused_until.get() > Instant::now() {
@@ -112,20 +138,32 @@ impl Provider {
             let (cause, asked, affects_all) = match self.request(preamble.body(messages)).await {
                 Ok(completion) => {
                     self.has_replied.set(true);
-                    return Ok(Completion { delay, ..completion });
+                    return Ok(Completion {
+                        delay,
+                        ..completion
+                    });
                 }
                 Err(Failure::Final(error)) => {
-                    self.was_refused.update(|refused| refused || matches!(error, ModelError::Fatal(_)));
+                    self.was_refused
+                        .update(|refused| refused || matches!(error, ModelError::Fatal(_)));
                     return Err(error);
                 }
-                Err(Failure::Passing { cause, wait, affects_all }) => (cause, wait, affects_all),
+                Err(Failure::Passing {
+                    cause,
+                    wait,
+                    affects_all,
+                }) => (cause, wait, affects_all),
             };
             if retries == RETRIES || asked > Some(LONGEST_PAUSE) {
-                return Err(ModelError::Outage(format!("{cause}, after {} tries", retries + 1)));
+                return Err(ModelError::Outage(format!(
+                    "{cause}, after {} tries",
+                    retries + 1
+                )));
             }
             let pause = asked.unwrap_or(FIRST_PAUSE * (1 << retries));
             if affects_all {
-                self.paused_until.set(self.paused_until.get().max(Instant::now() + pause));
+                self.paused_until
+                    .set(self.paused_until.get().max(Instant::now() + pause));
             }
 
             // Those that failed together should not come back together.
@@ -140,14 +178,22 @@ impl Provider {
             wait: None,
             affects_all: false,
         };
-        let response = self.http.post(self.url.clone()).headers(self.headers.clone()).body(body).send().await.map_err(
-            |error| {
+        let response = self
+            .http
+            .post(self.url.clone())
+            .headers(self.headers.clone())
+            .body(body)
+            .send()
+            .await
+            .map_err(|error| {
                 self.was_unreachable.update(|was| was || error.is_connect());
                 lost(http::cause(&error))
-            },
-        )?;
+            })?;
         self.was_reached.set(true);
-        let (status, wait) = (response.status().as_u16(), http::retry_after(response.headers()));
+        let (status, wait) = (
+            response.status().as_u16(),
+            http::retry_after(response.headers()),
+        );
         let body = http::body(response).await.map_err(lost)?;
         let body = scrub(self.key.as_slice(), body);
         match (status, self.api.parse(&body)) {
@@ -158,15 +204,28 @@ impl Provider {
 
     fn classify(&self, status: u16, body: &str, wait: Option<Duration>) -> Failure {
         let reply: Value = serde_json::from_str(body).unwrap_or_default();
-        let error = reply.get("error").or(reply[0].get("error")).unwrap_or(&reply);
+        let error = reply
+            .get("error")
+            .or(reply[0].get("error"))
+            .unwrap_or(&reply);
         // Some gateways answer 200 and put the real status in the body.
-        let status =
-            error["code"].as_u64().filter(|_| status == 200).and_then(|code| code.try_into().ok()).unwrap_or(status);
-        let message = shortened(error["message"].as_str().or(error.as_str()).unwrap_or(body), 500);
+        let status = error["code"]
+            .as_u64()
+            .filter(|_| status == 200)
+            .and_then(|code| code.try_into().ok())
+            .unwrap_or(status);
+        let message = shortened(
+            error["message"].as_str().or(error.as_str()).unwrap_or(body),
+            500,
+        );
         let says = |signs: &[&str]| {
-            [message.to_lowercase(), error["type"].to_string(), error["code"].to_string()]
-                .iter()
-                .any(|text| signs.iter().any(|sign| text.contains(sign)))
+            [
+                message.to_lowercase(),
+                error["type"].to_string(),
+                error["code"].to_string(),
+            ]
+            .iter()
+            .any(|text| signs.iter().any(|sign| text.contains(sign)))
         };
         let cause = format!("{} answers {status}: {message}", self.origin());
         let variables = self.api.to_string().to_uppercase();
@@ -187,18 +246,37 @@ impl Provider {
             {
                 Failure::Final(ModelError::Overflow)
             }
-            _ if status == 402 || says(&["insufficient_quota", "credit balance", "usage limits"]) => {
+            _ if status == 402
+                || says(&["insufficient_quota", "credit balance", "usage limits"]) =>
+            {
                 fatal("the account has run out of credit".into())
             }
             // Once the key has worked, a 403 is about this request, as when a filter stops it.
             403 if self.has_replied.get() => Failure::Final(ModelError::Outage(cause)),
             401 | 403 => fatal(format!("check {variables}_API_KEY")),
-            404 => fatal(format!("check the model's name ({}) and {variables}_BASE_URL", self.model)),
-            300..400 => fatal(format!("redirects are never followed; set {variables}_BASE_URL to where it points")),
-            429 | 503 | 529 => Failure::Passing { cause, wait, affects_all: true },
-            408 | 409 | 500.. => Failure::Passing { cause, wait, affects_all: false },
+            404 => fatal(format!(
+                "check the model's name ({}) and {variables}_BASE_URL",
+                self.model
+            )),
+            300..400 => fatal(format!(
+                "redirects are never followed; set {variables}_BASE_URL to where it points"
+            )),
+            429 | 503 | 529 => Failure::Passing {
+                cause,
+                wait,
+                affects_all: true,
+            },
+            408 | 409 | 500.. => Failure::Passing {
+                cause,
+                wait,
+                affects_all: false,
+            },
             200..300 if self.has_replied.get() || reply.get("error").is_some() => {
-                Failure::Passing { cause: format!("{cause}, which is not a reply"), wait, affects_all: false }
+                Failure::Passing {
+                    cause: format!("{cause}, which is not a reply"),
+                    wait,
+                    affects_all: false,
+                }
             }
             200..300 => fatal(format!(
                 "that is not a reply in the {} format; check --provider and {variables}_BASE_URL",

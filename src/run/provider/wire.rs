@@ -50,7 +50,13 @@ impl Preamble {
 }
 
 impl Api {
-    pub(crate) fn preamble(self, model: &str, max_tokens: Option<u32>, system: &str, tools: &[Offered]) -> Preamble {
+    pub(crate) fn preamble(
+        self,
+        model: &str,
+        max_tokens: Option<u32>,
+        system: &str,
+        tools: &[Offered],
+    ) -> Preamble {
         let mut body = json!({ "model": model });
         let described = tools.iter().map(|tool| match self {
             Self::Anthropic => json!({ "name": tool.name, "description": tool.description, "input_schema": tool.schema }),
@@ -74,7 +80,10 @@ impl Api {
             }
         }
         let body = body.to_string();
-        Preamble(format!(r#"{},"messages":[{first_message}"#, &body[..body.len() - 1]))
+        Preamble(format!(
+            r#"{},"messages":[{first_message}"#,
+            &body[..body.len() - 1]
+        ))
     }
 
     pub(crate) fn user_message(text: &str) -> String {
@@ -116,7 +125,10 @@ impl Api {
 }
 
 fn count(usage: &Value, pointer: &str) -> u64 {
-    usage.pointer(pointer).and_then(Value::as_u64).unwrap_or_default()
+    usage
+        .pointer(pointer)
+        .and_then(Value::as_u64)
+        .unwrap_or_default()
 }
 
 fn parse_message(body: &str) -> serde_json::Result<Completion> {
@@ -161,7 +173,11 @@ fn parse_message(body: &str) -> serde_json::Result<Completion> {
             id: message.id.unwrap_or_default(),
             text: texts.concat().into(),
             calls,
-            usage: Usage { input, cached, output: count(&message.usage, "/output_tokens") },
+            usage: Usage {
+                input,
+                cached,
+                output: count(&message.usage, "/output_tokens"),
+            },
         },
         stop: match message.stop_reason {
             // A refusal can end a reply in the middle of a call, too.
@@ -170,7 +186,10 @@ fn parse_message(body: &str) -> serde_json::Result<Completion> {
             _ => Stop::Done,
         },
         delay: Duration::ZERO,
-        message: format!(r#"{{"role":"assistant","content":{}}}"#, message.content.get()),
+        message: format!(
+            r#"{{"role":"assistant","content":{}}}"#,
+            message.content.get()
+        ),
     })
 }
 
@@ -187,13 +206,29 @@ fn parse_chat_completion(body: &str) -> serde_json::Result<Completion> {
         message: serde_json::Map<String, Value>,
         finish_reason: Option<String>,
     }
-    let ChatCompletion { id, choices: [Choice { mut message, finish_reason }], usage } = serde_json::from_str(body)?;
+    let ChatCompletion {
+        id,
+        choices:
+            [
+                Choice {
+                    mut message,
+                    finish_reason,
+                },
+            ],
+        usage,
+    } = serde_json::from_str(body)?;
     if finish_reason.as_deref() == Some("error") {
         return Err(serde::de::Error::custom("the provider broke off its reply"));
     }
     let text = match message.get("content") {
-        Some(Value::Array(parts)) => parts.iter().filter_map(|part| part["text"].as_str()).collect(),
-        content => content.and_then(Value::as_str).unwrap_or_default().to_owned(),
+        Some(Value::Array(parts)) => parts
+            .iter()
+            .filter_map(|part| part["text"].as_str())
+            .collect(),
+        content => content
+            .and_then(Value::as_str)
+            .unwrap_or_default()
+            .to_owned(),
     };
     let calls = message
         .get_mut("tool_calls")
@@ -207,12 +242,19 @@ fn parse_chat_completion(body: &str) -> serde_json::Result<Completion> {
             if call["id"].as_str().is_none_or(str::is_empty) {
                 call["id"] = json!(format!("call_{index}"));
             }
-            let (field, arguments) =
-                (|value: &Value| value.as_str().unwrap_or_default().to_owned(), &call["function"]["arguments"]);
+            let (field, arguments) = (
+                |value: &Value| value.as_str().unwrap_or_default().to_owned(),
+                &call["function"]["arguments"],
+            );
             Call {
                 id: field(&call["id"]).into(),
                 tool: field(&call["function"]["name"]).into(),
-                arguments: if arguments.is_object() { arguments.to_string() } else { field(arguments) }.into(),
+                arguments: if arguments.is_object() {
+                    arguments.to_string()
+                } else {
+                    field(arguments)
+                }
+                .into(),
                 result: None,
             }
         });
@@ -223,14 +265,21 @@ fn parse_chat_completion(body: &str) -> serde_json::Result<Completion> {
         output: count(&usage, "/completion_tokens"),
     };
     // Strict servers refuse the empty extras that they themselves sent; reasoning fields go back as they came.
-    message.retain(|key, value| key == "content" || !(value.is_null() || value.as_array().is_some_and(Vec::is_empty)));
+    message.retain(|key, value| {
+        key == "content" || !(value.is_null() || value.as_array().is_some_and(Vec::is_empty))
+    });
     let stop = if matches!(finish_reason.as_deref(), Some("length" | "content_filter")) {
         Stop::TokenLimit
     } else {
         Stop::Done
     };
     Ok(Completion {
-        turn: Turn { id: id.unwrap_or_default(), text: text.into(), calls, usage },
+        turn: Turn {
+            id: id.unwrap_or_default(),
+            text: text.into(),
+            calls,
+            usage,
+        },
         stop,
         delay: Duration::ZERO,
         message: Value::Object(message).to_string(),

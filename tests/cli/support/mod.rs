@@ -22,8 +22,11 @@ pub fn repository(path: &str) -> PathBuf {
 
 /// A file from outside the repository. Tests that need one are ignored unless asked for.
 pub fn recording(path: &str) -> PathBuf {
-    Path::new(&std::env::var_os("RESUME_EVAL_RECORDINGS").expect("RESUME_EVAL_RECORDINGS names the recordings' folder"))
-        .join(path)
+    Path::new(
+        &std::env::var_os("RESUME_EVAL_RECORDINGS")
+            .expect("RESUME_EVAL_RECORDINGS names the recordings' folder"),
+    )
+    .join(path)
 }
 
 pub struct Workspace {
@@ -40,7 +43,10 @@ pub struct Ran {
 impl Workspace {
     /// Empty, so that the built-in suite applies.
     pub fn new() -> Self {
-        Self { directory: TempDir::new().unwrap(), variables: Vec::new() }
+        Self {
+            directory: TempDir::new().unwrap(),
+            variables: Vec::new(),
+        }
     }
 
     /// With a copy of the built-in suite.
@@ -111,9 +117,15 @@ impl Workspace {
         let mut command = Command::new(program);
         command.current_dir(self.directory.path()).env_clear();
         command
-            .envs(std::env::vars().filter(|(name, _)| ["PATH", "SYSTEMROOT"].contains(&name.as_str())))
+            .envs(
+                std::env::vars()
+                    .filter(|(name, _)| ["PATH", "SYSTEMROOT"].contains(&name.as_str())),
+            )
             .envs(self.variables.clone());
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
@@ -161,15 +173,26 @@ impl Ran {
 
     /// For snapshots: without ports and ids.
     pub fn steady(&self) -> String {
-        let text =
-            regex::Regex::new(r"127\.0\.0\.1:\d+").unwrap().replace_all(&self.all(), "127.0.0.1:PORT").into_owned();
-        regex::Regex::new("[0-9a-f]{8}-[0-9a-f-]{27}").unwrap().replace_all(&text, "ID").into_owned()
+        let text = regex::Regex::new(r"127\.0\.0\.1:\d+")
+            .unwrap()
+            .replace_all(&self.all(), "127.0.0.1:PORT")
+            .into_owned();
+        regex::Regex::new("[0-9a-f]{8}-[0-9a-f-]{27}")
+            .unwrap()
+            .replace_all(&text, "ID")
+            .into_owned()
     }
 }
 
 #[cfg(unix)]
 pub fn interrupt(child: &std::process::Child) {
-    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
+    assert!(
+        Command::new("sh")
+            .args(["-c", &format!("kill -INT {}", child.id())])
+            .status()
+            .unwrap()
+            .success()
+    );
 }
 
 /// Waits for something that another process is about to do.
@@ -189,7 +212,10 @@ pub struct Running(pub std::process::Child);
 
 impl Running {
     pub fn first_line(&mut self) -> String {
-        std::io::BufRead::lines(std::io::BufReader::new(self.0.stdout.take().unwrap())).next().unwrap().unwrap()
+        std::io::BufRead::lines(std::io::BufReader::new(self.0.stdout.take().unwrap()))
+            .next()
+            .unwrap()
+            .unwrap()
     }
 
     /// Ends it, and gives what it wrote to standard error.
@@ -207,8 +233,10 @@ impl Drop for Running {
 }
 
 pub fn evaluation(pairs: &[(&str, &str)]) -> String {
-    resume_eval::question::xml::write(pairs.iter().map(|(question, answer)| resume_eval::question::xml::Pair {
-        question: (*question).into(),
-        answer: (*answer).into(),
+    resume_eval::question::xml::write(pairs.iter().map(|(question, answer)| {
+        resume_eval::question::xml::Pair {
+            question: (*question).into(),
+            answer: (*answer).into(),
+        }
     }))
 }

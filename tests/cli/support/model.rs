@@ -27,7 +27,14 @@ pub fn respond(answer: &str) -> Turn {
 
 fn text_of(content: &Value) -> String {
     content.as_str().map_or_else(
-        || content.as_array().into_iter().flatten().filter_map(|block| block["text"].as_str()).collect(),
+        || {
+            content
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(|block| block["text"].as_str())
+                .collect()
+        },
         str::to_owned,
     )
 }
@@ -36,22 +43,45 @@ impl Conversation {
     /// Panics, as a provider refuses, if a call has no result.
     pub fn of(request: &Request) -> Self {
         let messages = request.body["messages"].as_array().unwrap();
-        let blocks = || messages.iter().flat_map(|message| message["content"].as_array().into_iter().flatten());
-        let anthropic = blocks().filter(|block| block["type"] == "tool_use").map(|call| {
-            let result = blocks().find(|block| block["tool_use_id"] == call["id"]).unwrap();
-            (call["name"].as_str().unwrap().to_owned(), call["input"].clone(), text_of(&result["content"]))
-        });
-        let openai =
-            messages.iter().flat_map(|message| message["tool_calls"].as_array().into_iter().flatten()).map(|call| {
-                let result = messages.iter().find(|message| message["tool_call_id"] == call["id"]).unwrap();
+        let blocks = || {
+            messages
+                .iter()
+                .flat_map(|message| message["content"].as_array().into_iter().flatten())
+        };
+        let anthropic = blocks()
+            .filter(|block| block["type"] == "tool_use")
+            .map(|call| {
+                let result = blocks()
+                    .find(|block| block["tool_use_id"] == call["id"])
+                    .unwrap();
+                (
+                    call["name"].as_str().unwrap().to_owned(),
+                    call["input"].clone(),
+                    text_of(&result["content"]),
+                )
+            });
+        let openai = messages
+            .iter()
+            .flat_map(|message| message["tool_calls"].as_array().into_iter().flatten())
+            .map(|call| {
+                let result = messages
+                    .iter()
+                    .find(|message| message["tool_call_id"] == call["id"])
+                    .unwrap();
                 (
                     call["function"]["name"].as_str().unwrap().to_owned(),
-                    serde_json::from_str(call["function"]["arguments"].as_str().unwrap()).unwrap_or_default(),
+                    serde_json::from_str(call["function"]["arguments"].as_str().unwrap())
+                        .unwrap_or_default(),
                     text_of(&result["content"]),
                 )
             });
         Self {
-            prompt: text_of(&messages.iter().find(|message| message["role"] == "user").unwrap()["content"]),
+            prompt: text_of(
+                &messages
+                    .iter()
+                    .find(|message| message["role"] == "user")
+                    .unwrap()["content"],
+            ),
             results: anthropic.chain(openai).collect(),
             may_call_in_parallel: request.body["tool_choice"]["disable_parallel_tool_use"] != true,
         }
@@ -77,8 +107,13 @@ pub fn reply(request: &Request, turn: Turn) -> Reply {
         let uses = calls
             .iter()
             .map(|(name, input)| json!({ "type": "tool_use", "id": id("toolu"), "name": name, "input": input }));
-        let content: Vec<_> = text.iter().map(|text| json!({ "type": "text", "text": text })).chain(uses).collect();
-        let usage = json!({ "input_tokens": 40, "cache_read_input_tokens": 60, "output_tokens": 10 });
+        let content: Vec<_> = text
+            .iter()
+            .map(|text| json!({ "type": "text", "text": text }))
+            .chain(uses)
+            .collect();
+        let usage =
+            json!({ "input_tokens": 40, "cache_read_input_tokens": 60, "output_tokens": 10 });
         return Reply::new(
             200,
             json!({ "id": id("msg"), "type": "message", "role": "assistant", "model": "scripted", "content": content, "stop_reason": if calls.is_empty() { "end_turn" } else { "tool_use" }, "usage": usage }),
@@ -88,8 +123,7 @@ pub fn reply(request: &Request, turn: Turn) -> Reply {
     if !calls.is_empty() {
         message["tool_calls"] = calls.iter().map(|(name, input)| json!({ "id": id("call"), "type": "function", "function": { "name": name, "arguments": input.to_string() } })).collect();
     }
-    let usage =
-        json!({ "prompt_tokens": 100, "completion_tokens": 10, "prompt_tokens_details": { "cached_tokens": 60 } });
+    let usage = json!({ "prompt_tokens": 100, "completion_tokens": 10, "prompt_tokens_details": { "cached_tokens": 60 } });
     Reply::new(
         200,
         json!({ "id": id("chatcmpl"), "choices": [{ "message": message, "finish_reason": if calls.is_empty() { "stop" } else { "tool_calls" } }], "usage": usage }),
@@ -104,8 +138,9 @@ pub const MODEL_KEY: &str = "planted-model-key-0123456789";
 
 impl Workspace {
     pub fn with_model(self, model: &Server) -> Self {
-        let workspace =
-            self.set("ANTHROPIC_BASE_URL", &model.origin).set("OPENAI_BASE_URL", &format!("{}/v1", model.origin));
+        let workspace = self
+            .set("ANTHROPIC_BASE_URL", &model.origin)
+            .set("OPENAI_BASE_URL", &format!("{}/v1", model.origin));
         workspace
             .set("ANTHROPIC_API_KEY", MODEL_KEY)
             .set("OPENAI_API_KEY", MODEL_KEY)
@@ -117,12 +152,19 @@ impl Workspace {
 pub fn solve(conversation: &Conversation, reads_history: bool) -> Turn {
     let list = ("list_applications", json!({}));
     let Some(Value::Array(applications)) = conversation.result(&list) else {
-        return if conversation.results.is_empty() { Turn::Call(vec![list]) } else { respond("NOT_FOUND") };
+        return if conversation.results.is_empty() {
+            Turn::Call(vec![list])
+        } else {
+            respond("NOT_FOUND")
+        };
     };
     let current = |it: &Value| ("read_resume", json!({ "id": it["resumeId"] }));
     let sent = |it: &Value| {
         if reads_history {
-            ("api_resume_get_version", json!({ "resumeId": it["resumeId"], "versionId": it["sentResumeVersionId"] }))
+            (
+                "api_resume_get_version",
+                json!({ "resumeId": it["resumeId"], "versionId": it["sentResumeVersionId"] }),
+            )
         } else {
             current(it)
         }
@@ -134,7 +176,12 @@ pub fn solve(conversation: &Conversation, reads_history: bool) -> Turn {
         ),
         false => ("read_cover_letter", json!({ "id": it["coverLetterId"] })),
     };
-    let versions = |it: &Value| ("api_resume_list_versions", json!({ "resumeId": it["resumeId"] }));
+    let versions = |it: &Value| {
+        (
+            "api_resume_list_versions",
+            json!({ "resumeId": it["resumeId"] }),
+        )
+    };
     let wanted = applications.iter().flat_map(|it| {
         [
             Some(current(it)),
@@ -146,27 +193,45 @@ pub fn solve(conversation: &Conversation, reads_history: bool) -> Turn {
     let missing: Vec<_> = wanted
         .flatten()
         .filter(|call| conversation.result(call).is_none())
-        .take(if conversation.may_call_in_parallel { 99 } else { 1 })
+        .take(if conversation.may_call_in_parallel {
+            99
+        } else {
+            1
+        })
         .collect();
     if !missing.is_empty() {
         return Turn::Call(missing);
     }
 
-    let document =
-        |call| conversation.result(&call).map(|it| it.get("data").unwrap_or(&it).clone()).unwrap_or_default();
+    let document = |call| {
+        conversation
+            .result(&call)
+            .map(|it| it.get("data").unwrap_or(&it).clone())
+            .unwrap_or_default()
+    };
     let employer = |call| document(call)["sections"]["experience"]["items"][0]["company"].clone();
     let interview = |it: &Value| {
-        it["activity"].as_array().unwrap().iter().find(|entry| entry["type"] == "interview").unwrap().clone()
+        it["activity"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|entry| entry["type"] == "interview")
+            .unwrap()
+            .clone()
     };
     let whose = |call: &dyn Fn(&Value) -> (&'static str, Value), text: &str| {
-        applications.iter().find(|it| document(call(it)).to_string().contains(text))
+        applications
+            .iter()
+            .find(|it| document(call(it)).to_string().contains(text))
     };
     let asks = |text: &str| conversation.prompt.contains(text);
     let answer = || {
         Some(match () {
-            _ if asks("earliest interview") => {
-                employer(sent(applications.iter().min_by_key(|it| interview(it)["at"].to_string())?))
-            }
+            _ if asks("earliest interview") => employer(sent(
+                applications
+                    .iter()
+                    .min_by_key(|it| interview(it)["at"].to_string())?,
+            )),
             _ if asks("follow-up") => whose(&current, "alex.cedar@")?["followUpAt"].clone(),
             _ if asks("how many percent") => json!(
                 document(letter(whose(&current, "Summit Analytics")?))["content"]
@@ -176,18 +241,27 @@ pub fn solve(conversation: &Conversation, reads_history: bool) -> Turn {
                     .rsplit(' ')
                     .next()
             ),
-            _ if asks("changed since") => {
-                applications.iter().find(|it| employer(sent(it)) != employer(current(it)))?["company"].clone()
-            }
+            _ if asks("changed since") => applications
+                .iter()
+                .find(|it| employer(sent(it)) != employer(current(it)))?["company"]
+                .clone(),
             _ if asks("no cover letter") => {
-                let it = applications.iter().find(|it| it["coverLetterId"].is_null())?;
+                let it = applications
+                    .iter()
+                    .find(|it| it["coverLetterId"].is_null())?;
                 it["requirements"]
                     .as_array()?
                     .iter()
-                    .find(|skill| !document(current(it)).to_string().contains(&skill.to_string()))?
+                    .find(|skill| {
+                        !document(current(it))
+                            .to_string()
+                            .contains(&skill.to_string())
+                    })?
                     .clone()
             }
-            _ if asks("technical interview") => interview(whose(&letter, "delivery reliability")?)["at"].clone(),
+            _ if asks("technical interview") => {
+                interview(whose(&letter, "delivery reliability")?)["at"].clone()
+            }
             _ if asks("minutes are planned") => {
                 interview(whose(&letter, "delivery reliability")?)["durationMinutes"].clone()
             }
@@ -207,15 +281,19 @@ pub fn solve(conversation: &Conversation, reads_history: bool) -> Turn {
                 .clone(),
         })
     };
-    respond(
-        &answer()
-            .map_or("NOT_FOUND".into(), |answer| answer.as_str().map_or_else(|| answer.to_string(), str::to_owned)),
-    )
+    respond(&answer().map_or("NOT_FOUND".into(), |answer| {
+        answer
+            .as_str()
+            .map_or_else(|| answer.to_string(), str::to_owned)
+    }))
 }
 
 /// Calls `lookup`, and answers with what it says.
 pub fn relay(conversation: &Conversation) -> Turn {
-    conversation.results.last().map_or_else(|| Turn::Call(vec![("lookup", json!({}))]), |(.., text)| respond(text))
+    conversation.results.last().map_or_else(
+        || Turn::Call(vec![("lookup", json!({}))]),
+        |(.., text)| respond(text),
+    )
 }
 
 impl Workspace {
@@ -223,17 +301,27 @@ impl Workspace {
     pub fn asking(questions: usize, model: &Server) -> Self {
         let (workspace, questions) = (
             Self::new().with_model(model),
-            (1..=questions).map(|number| format!("Question {number}?")).collect::<Vec<_>>(),
+            (1..=questions)
+                .map(|number| format!("Question {number}?"))
+                .collect::<Vec<_>>(),
         );
         workspace.write(
             "qa.xml",
-            super::evaluation(&questions.iter().map(|question| (question.as_str(), "42")).collect::<Vec<_>>()),
+            super::evaluation(
+                &questions
+                    .iter()
+                    .map(|question| (question.as_str(), "42"))
+                    .collect::<Vec<_>>(),
+            ),
         );
         workspace
     }
 
     /// Runs `qa.xml` against a server, into `out`.
     pub fn run_on(&self, server: &Server, arguments: &str) -> super::Ran {
-        self.run(&format!("run qa.xml --url {}/mcp --out out {arguments}", server.origin))
+        self.run(&format!(
+            "run qa.xml --url {}/mcp --out out {arguments}",
+            server.origin
+        ))
     }
 }

@@ -50,10 +50,18 @@ impl Request {
 
     pub fn send(&self, origin: &str) -> Reply {
         static CLIENT: LazyLock<reqwest::Client> = LazyLock::new(|| {
-            reqwest::Client::builder().no_proxy().tls_certs_only([]).pool_max_idle_per_host(0).build().unwrap()
+            reqwest::Client::builder()
+                .no_proxy()
+                .tls_certs_only([])
+                .pool_max_idle_per_host(0)
+                .build()
+                .unwrap()
         });
         let mut request = CLIENT
-            .request(self.method.parse().unwrap(), format!("{origin}{}", self.path))
+            .request(
+                self.method.parse().unwrap(),
+                format!("{origin}{}", self.path),
+            )
             .headers(self.headers.clone());
         if !self.body.is_null() {
             request = request.json(&self.body);
@@ -63,14 +71,23 @@ impl Request {
             let (status, mut headers) = (response.status().as_u16(), response.headers().clone());
             headers.remove("content-length");
             headers.remove("transfer-encoding");
-            Reply { status, headers, body: response.text().await.unwrap() }
+            Reply {
+                status,
+                headers,
+                body: response.text().await.unwrap(),
+            }
         })
     }
 }
 
 impl Reply {
     pub fn new(status: u16, body: impl ToString) -> Self {
-        Self { status, headers: HeaderMap::new(), body: body.to_string() }.header("content-type", "application/json")
+        Self {
+            status,
+            headers: HeaderMap::new(),
+            body: body.to_string(),
+        }
+        .header("content-type", "application/json")
     }
 
     /// The connection breaks before the reply is whole.
@@ -86,7 +103,10 @@ impl Reply {
     pub fn edited(self, edit: impl FnOnce(&mut Value)) -> Self {
         let mut body = self.json();
         edit(&mut body);
-        Self { body: body.to_string(), ..self }
+        Self {
+            body: body.to_string(),
+            ..self
+        }
     }
 
     #[track_caller]
@@ -97,8 +117,17 @@ impl Reply {
 
 /// One REST call with the sandbox's writing key.
 pub fn api(origin: &str, method: &str, path: &str, body: Value) -> Reply {
-    let headers = HeaderMap::from_iter([("x-api-key".parse().unwrap(), "sandbox-write".parse().unwrap())]);
-    Request { method: method.into(), path: format!("/api/openapi{path}"), headers, body }.send(origin)
+    let headers = HeaderMap::from_iter([(
+        "x-api-key".parse().unwrap(),
+        "sandbox-write".parse().unwrap(),
+    )]);
+    Request {
+        method: method.into(),
+        path: format!("/api/openapi{path}"),
+        headers,
+        body,
+    }
+    .send(origin)
 }
 
 /// One JSON-RPC request to `/mcp`, with no SDK in between.
@@ -136,28 +165,41 @@ impl Server {
                 body: serde_json::from_slice(&body).unwrap_or_default(),
             };
             seen.lock().unwrap().push(request.clone());
-            let reply = tokio::task::spawn_blocking(move || script(&request)).await.unwrap();
+            let reply = tokio::task::spawn_blocking(move || script(&request))
+                .await
+                .unwrap();
             if reply.status == 0 {
-                return Response::new(axum::body::Body::from_stream(futures::stream::iter([Err::<Bytes, _>(
-                    std::io::Error::other("cut"),
-                )])));
+                return Response::new(axum::body::Body::from_stream(futures::stream::iter([
+                    Err::<Bytes, _>(std::io::Error::other("cut")),
+                ])));
             }
-            let mut response = Response::builder().status(reply.status).body(reply.body.into()).unwrap();
+            let mut response = Response::builder()
+                .status(reply.status)
+                .body(reply.body.into())
+                .unwrap();
             *response.headers_mut() = reply.headers;
             response
         };
-        let listener = runtime().block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+        let listener = runtime()
+            .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
+            .unwrap();
         let origin = format!("http://{}", listener.local_addr().unwrap());
-        let app = axum::Router::new().fallback(handler).layer(axum::extract::DefaultBodyLimit::disable());
+        let app = axum::Router::new()
+            .fallback(handler)
+            .layer(axum::extract::DefaultBodyLimit::disable());
         Self {
             origin,
             requests,
-            _task: AbortOnDropHandle::new(runtime().spawn(axum::serve(listener, app).into_future())),
+            _task: AbortOnDropHandle::new(
+                runtime().spawn(axum::serve(listener, app).into_future()),
+            ),
         }
     }
 
     /// An empty sandbox behind `script`, which is given the means to pass a request on.
-    pub fn tampering(script: impl Fn(&Request, &dyn Fn(&Request) -> Reply) -> Reply + Send + Sync + 'static) -> Self {
+    pub fn tampering(
+        script: impl Fn(&Request, &dyn Fn(&Request) -> Reply) -> Reply + Send + Sync + 'static,
+    ) -> Self {
         Self::in_front_of(Sandbox::default(), script)
     }
 
@@ -222,7 +264,10 @@ impl Server {
     }
 
     pub fn writes(&self) -> usize {
-        self.requests().iter().filter(|request| request.is_write()).count()
+        self.requests()
+            .iter()
+            .filter(|request| request.is_write())
+            .count()
     }
 
     #[track_caller]
@@ -236,9 +281,16 @@ impl Server {
     pub fn id_of(&self, list: &str, name: &str) -> String {
         let rows = self.api("GET", list, Value::Null);
         let rows = rows.get("items").unwrap_or(&rows).as_array().unwrap();
-        let named =
-            |row: &&Value| row.get("company").unwrap_or(&row["name"]).as_str().is_some_and(|it| it.starts_with(name));
-        rows.iter().find(named).unwrap()["id"].as_str().unwrap().to_owned()
+        let named = |row: &&Value| {
+            row.get("company")
+                .unwrap_or(&row["name"])
+                .as_str()
+                .is_some_and(|it| it.starts_with(name))
+        };
+        rows.iter().find(named).unwrap()["id"]
+            .as_str()
+            .unwrap()
+            .to_owned()
     }
 }
 
@@ -254,8 +306,9 @@ impl Server {
                     json!({ "result": { "protocolVersion": "2024-11-05", "capabilities": { "tools": {} }, "serverInfo": { "name": "old", "version": "1" } } })
                 }
                 Some("tools/list") => {
-                    let page: usize =
-                        request.body["params"]["cursor"].as_str().map_or(0, |cursor| cursor.parse().unwrap());
+                    let page: usize = request.body["params"]["cursor"]
+                        .as_str()
+                        .map_or(0, |cursor| cursor.parse().unwrap());
                     json!({ "result": { "tools": [tools[page]], "nextCursor": tools.get(page + 1).map(|_| (page + 1).to_string()) } })
                 }
                 _ => call(request),
@@ -268,10 +321,17 @@ impl Server {
     /// A server whose one read-only tool, `lookup`, always says `42`.
     pub fn lookup() -> Self {
         let tool = serde_json::json!([{ "name": "lookup", "inputSchema": { "type": "object" }, "annotations": { "readOnlyHint": true } }]);
-        Self::mcp(tool, |_| serde_json::json!({ "result": { "content": [{ "type": "text", "text": "42" }] } }))
+        Self::mcp(
+            tool,
+            |_| serde_json::json!({ "result": { "content": [{ "type": "text", "text": "42" }] } }),
+        )
     }
 
     pub fn calls(&self) -> Vec<String> {
-        self.requests().iter().map(|request| request.tool().to_owned()).filter(|tool| !tool.is_empty()).collect()
+        self.requests()
+            .iter()
+            .map(|request| request.tool().to_owned())
+            .filter(|tool| !tool.is_empty())
+            .collect()
     }
 }
