@@ -5,6 +5,7 @@ mod docs;
 mod doctor;
 mod endurance;
 mod evaluation_files;
+mod format_1;
 mod fuzz;
 mod generate;
 mod interpreter;
