@@ -12,8 +12,7 @@ use resume_eval::{
     reactive_resume::Client,
     report::{Comparison, Format, Report},
     run::{Run, Transcripts},
-    sandbox::Sandbox,
-    seed::{self, Plan},
+    seed::{self, Plan, SeedError},
 };
 use serde_json::{Value, json};
 
@@ -60,7 +59,14 @@ const SPLINTERS: &[&str] = &[
     "~",
 ];
 
-fn fuzz(tries: usize, mut attempt: impl FnMut(&mut ChaCha8Rng)) {
+/// What a reader made of one input.
+enum Input {
+    Accepted,
+    Refused,
+}
+
+/// Fails unless inputs of both kinds come up, since the checks of the other kind would never run.
+fn fuzz(tries: usize, mut attempt: impl FnMut(&mut ChaCha8Rng) -> Input) {
     let length = std::env::var("FUZZ_SECONDS")
         .ok()
         .map(|seconds| Duration::from_secs(seconds.parse().unwrap()));
@@ -74,15 +80,20 @@ fn fuzz(tries: usize, mut attempt: impl FnMut(&mut ChaCha8Rng)) {
     );
     let seeds = (first..)
         .take_while(|seed| length.map_or(*seed < tries as u64, |length| start.elapsed() < length));
-    let mut count = 0;
+    let mut accepted = 0;
+    let mut refused = 0;
     for seed in seeds {
         let tried = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
             attempt(&mut ChaCha8Rng::seed_from_u64(seed))
         }));
-        assert!(tried.is_ok(), "seed {seed} panics");
-        count += 1;
+        match tried {
+            Ok(Input::Accepted) => accepted += 1,
+            Ok(Input::Refused) => refused += 1,
+            Err(_) => panic!("seed {seed} panics"),
+        }
     }
-    println!("{count} inputs");
+    println!("{accepted} inputs accepted, {refused} refused");
+    assert!(accepted >= 5 && refused >= 5, "too few inputs of one kind");
 }
 
 /// Swaps, drops or repeats a few words or lines, or puts something awkward in their place.
@@ -150,8 +161,12 @@ fn fixtures_and_derivations() {
                     &suite.answers,
                     &Solver::new(suite.account()),
                 );
+                Input::Accepted
             }
-            Err(problems) => assert!(problems.to_string().contains("help: ")),
+            Err(problems) => {
+                assert!(problems.to_string().contains("help: "));
+                Input::Refused
+            }
         }
     });
 }
@@ -168,9 +183,13 @@ fn evaluation_files() {
                 assert!(
                     !evaluation.pairs.is_empty()
                         && evaluation.pairs.iter().all(|pair| !pair.answer.is_empty())
-                )
+                );
+                Input::Accepted
             }
-            Err(problems) => assert!(problems.to_string().contains("qa.xml")),
+            Err(problems) => {
+                assert!(problems.to_string().contains("qa.xml"));
+                Input::Refused
+            }
         }
     });
 }
@@ -181,6 +200,7 @@ fn run_logs() {
         Workspace::new(),
         ["run", "scenarios"].map(|name| read(&format!("tests/formats/{name}-1.jsonl"))),
     );
+    let mut compared = 0;
     fuzz(200, |dice| {
         workspace.write("run.jsonl", mutated(logs.choose(dice).unwrap(), dice));
         match Run::open(&workspace.path(""), Transcripts::Keep) {
@@ -197,14 +217,20 @@ fn run_logs() {
                     .iter()
                     .all(|format| !report.render(*format).is_empty())
                 );
-                assert!(
-                    Comparison::new(&report, &report)
-                        .is_none_or(|it| it.fixed.is_empty() || run.tasks.len() > it.paired)
-                );
+                // A log can lose every finished attempt, and then there is nothing to compare.
+                if let Some(comparison) = Comparison::new(&report, &report) {
+                    assert!(comparison.fixed.is_empty() && comparison.broke.is_empty());
+                    compared += 1;
+                }
+                Input::Accepted
             }
-            Err(error) => assert!(error.to_string().contains("run.jsonl")),
+            Err(error) => {
+                assert!(error.to_string().contains("run.jsonl"));
+                Input::Refused
+            }
         }
     });
+    assert!(compared > 0);
 }
 
 #[test]
@@ -212,15 +238,13 @@ fn seed_journals() {
     let workspace = Workspace::with_suite("small");
     let suite = Suite::check(&Location::Directory(workspace.path("")).read().unwrap()).unwrap();
     let (plan, path) = (Plan::new(&suite.history), workspace.path("journal.jsonl"));
-    fuzz(100, |dice| {
-        let sandbox = runtime().block_on(Sandbox::default().listen(0)).unwrap();
-        let id = crate::support::api(
-            &sandbox.origin,
+    fuzz(300, |dice| {
+        let sandbox = Server::sandbox();
+        let id = sandbox.api(
             "POST",
             "/resumes",
             json!({ "name": "Backend & <API>", "tags": ["backend"] }),
-        )
-        .json();
+        );
         workspace.write(
             "journal.jsonl",
             mutated(&read("tests/formats/seed-journal-1.jsonl"), dice)
@@ -237,12 +261,19 @@ fn seed_journals() {
             resume: true,
             ..Default::default()
         };
-        // Whatever the journal says, it is refused or leads to the right account.
-        assert!(
-            runtime()
-                .block_on(seed::seed(&suite, &plan, &client, options))
-                .map_or(true, |seeded| seeded.proof.holds())
-        );
+        // Whatever the journal says, it leads to the right account or is refused before any write.
+        let writes_before = sandbox.writes();
+        match runtime().block_on(seed::seed(&suite, &plan, &client, options)) {
+            Ok(seeded) => {
+                assert!(seeded.proof.holds());
+                Input::Accepted
+            }
+            Err(SeedError::Journal(_) | SeedError::CannotResume(_)) => {
+                assert_eq!(sandbox.writes(), writes_before);
+                Input::Refused
+            }
+            Err(error) => panic!("the journal is not named as the cause: {error}"),
+        }
     });
 }
 
@@ -287,6 +318,7 @@ fn the_sandboxs_requests() {
                 .map(|entry| entry["id"].clone()),
         ),
     );
+    let mut rest_successes = 0;
     fuzz(500, |dice| {
         let tool = tools
             .as_array()
@@ -321,10 +353,8 @@ fn the_sandboxs_requests() {
                 };
             }
         }
-        assert!(
-            server.tool(tool["name"].as_str().unwrap(), arguments.clone())["content"][0]["text"]
-                .is_string()
-        );
+        let result = server.tool(tool["name"].as_str().unwrap(), arguments.clone());
+        assert!(result["content"][0]["text"].is_string());
         let path = format!(
             "/{}/{}{}",
             ["resumes", "cover-letters", "applications"]
@@ -347,6 +377,19 @@ fn the_sandboxs_requests() {
             &path,
             arguments,
         );
-        assert!(reply.status == 200 || reply.json()["code"].is_string());
+        if reply.status == 200 {
+            rest_successes += 1;
+        } else {
+            assert!(
+                reply.status < 500 && reply.json()["code"].is_string(),
+                "{reply:?}"
+            );
+        }
+        if result["isError"] == true {
+            Input::Refused
+        } else {
+            Input::Accepted
+        }
     });
+    assert!(rest_successes > 0);
 }
