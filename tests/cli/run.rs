@@ -97,6 +97,7 @@ fn the_app_gets_the_read_key_and_no_other_origin_does() {
         .with_model(&solver)
         .run("run --min-score 1")
         .exits(0);
+    app.assert_every_request(|request| request.headers["x-api-key"] == "sandbox-read");
     let relay = model(relay);
     let workspace = Workspace::asking(1, &relay)
         .against(&app)
@@ -104,13 +105,10 @@ fn the_app_gets_the_read_key_and_no_other_origin_does() {
     workspace
         .run_on(&other, "--header-env Authorization=MINE --min-score 1")
         .exits(0);
-    assert!(
-        other
-            .requests()
-            .iter()
-            .all(|it| it.headers["authorization"] == "Bearer my-own-token"
-                && !it.headers.contains_key("x-api-key"))
-    );
+    other.assert_every_request(|request| {
+        request.headers["authorization"] == "Bearer my-own-token"
+            && !request.headers.contains_key("x-api-key")
+    });
     workspace
         .run_on(&other, "--header-env Authorization=UNSET")
         .exits(2)
@@ -298,6 +296,7 @@ fn every_call_is_answered_and_our_faults_are_marked_as_ours() {
             .into_iter()
             .map(|(.., text)| text)
             .collect();
+        assert_eq!(results.len(), 5);
         assert!(
             results[0].contains("one\n")
                 && results[0].ends_with("\ntwo")

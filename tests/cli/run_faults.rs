@@ -89,6 +89,8 @@ fn passing_faults_are_retried() {
         Workspace::asking(3, &model)
             .run_on(&Server::lookup(), "--min-score 1")
             .exits(0);
+        // Two turns for each question, and two that failed.
+        assert_eq!(model.requests().len(), 8);
     }
 }
 
@@ -117,6 +119,8 @@ fn a_429_pauses_every_attempt() {
     Workspace::asking(4, &model)
         .run_on(&Server::lookup(), "--min-score 1")
         .exits(0);
+    // Two turns for each question, and the one that was refused.
+    assert_eq!(model.requests().len(), 9);
 }
 
 #[test]
@@ -297,4 +301,5 @@ fn one_retry_does_not_excuse_a_time_limit() {
         .run_on(&Server::lookup(), "--timeout 3 --max-turns 999")
         .exits(0)
         .says("(0 of 2");
+    assert!(model.requests().len() > 4, "the fault never came");
 }

@@ -131,12 +131,7 @@ fn a_redirect_stops_the_run_wherever_it_comes() {
             }
         });
         seed(&server).exits(code).says("never followed");
-        assert!(
-            server
-                .requests()
-                .iter()
-                .all(|request| request.path != "/elsewhere")
-        );
+        server.assert_every_request(|request| request.path != "/elsewhere");
         assert_eq!(server.writes() == 0, code == 3);
     }
 }
@@ -227,12 +222,7 @@ fn another_or_an_unhealthy_server_gets_no_key() {
     ] {
         let server = Server::scripted(move |_| reply.clone());
         assert_refused(&server, Workspace::new().against(&server), reason);
-        assert!(
-            server
-                .requests()
-                .iter()
-                .all(|request| !request.headers.contains_key("x-api-key"))
-        );
+        server.assert_every_request(|request| !request.headers.contains_key("x-api-key"));
     }
 }
 
@@ -329,10 +319,11 @@ fn a_429_is_waited_out_as_the_server_says() {
             Err(_) => pass(request),
         }
     });
-    Workspace::new()
-        .against(&server)
-        .run("seed --seed --concurrency 1")
-        .exits(0);
+    let workspace = Workspace::new().against(&server);
+    workspace.run("seed --seed --concurrency 1").exits(0);
+    // The refused write was sent twice.
+    let plan = workspace.run("seed --json").exits(0).json()["plan"].take();
+    assert_eq!(server.writes(), plan.as_array().unwrap().len() + 1);
 
     let server = Server::tampering(|request, pass| {
         if request.is_write() {

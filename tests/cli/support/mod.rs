@@ -65,13 +65,17 @@ impl Workspace {
 
     /// With one of `tests/suites`.
     pub fn with_suite(name: &str) -> Self {
+        let folder = repository("tests/suites").join(name);
+        assert!(folder.is_dir(), "there is no suite {name}");
         let workspace = Self::new();
         for file in ["fixture/account.yaml", "fixture/questions.yaml"] {
-            let text = fs::read_to_string(repository("tests/suites").join(name).join(file))
+            let text = fs::read_to_string(folder.join(file))
                 .or_else(|_| fs::read_to_string(repository(file)));
             workspace.write(file, text.unwrap());
         }
-        workspace.run("generate");
+        // Some of the suites are invalid on purpose.
+        let ran = workspace.run("generate");
+        assert!(matches!(ran.code, Some(0 | 1)), "{}", ran.all());
         workspace
     }
 

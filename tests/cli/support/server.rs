@@ -263,6 +263,16 @@ impl Server {
         self.requests.lock().unwrap().clone()
     }
 
+    /// Fails if no request came, too: then the rule would hold whatever it said.
+    #[track_caller]
+    pub fn assert_every_request(&self, rule: impl Fn(&Request) -> bool) {
+        let requests = self.requests();
+        assert!(!requests.is_empty(), "no request came");
+        for request in requests {
+            assert!(rule(&request), "{request:?}");
+        }
+    }
+
     pub fn writes(&self) -> usize {
         self.requests()
             .iter()
