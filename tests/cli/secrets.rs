@@ -18,6 +18,14 @@ fn echo(request: &Request) -> String {
         .collect()
 }
 
+fn requests_with_the_key(server: &Server) -> usize {
+    server
+        .requests()
+        .iter()
+        .filter(|request| echo(request).contains(PLANTED))
+        .count()
+}
+
 fn search(folder: &Path) {
     for path in std::fs::read_dir(folder)
         .unwrap()
@@ -115,7 +123,17 @@ fn a_key_appears_in_no_output_and_no_file() {
             "run --out b --provider openai --url {}/mcp --header-env x-api-key=MINE",
             server.origin
         );
-        let commands = [
+        let run = |command: &str| {
+            // Standard output is the protocol's under `--stdio`, which refuses `--json`.
+            let as_json = round % 2 == 1 && !command.contains("--stdio");
+            let format = if as_json { "--json" } else { "" };
+            workspace
+                .run(&format!("{command} --verbose {format}"))
+                .never_says(PLANTED)
+                .never_says("panicked")
+        };
+
+        for command in [
             "--help",
             "validate",
             "generate",
@@ -123,46 +141,65 @@ fn a_key_appears_in_no_output_and_no_file() {
             "synthesize made --applications 5",
             "audit",
             "seed",
-            "seed --seed",
-            "seed --seed --resume",
-            "verify",
-            "doctor --save-catalog tools.json",
-            "run --out a",
-            &other,
-            "run --sandbox --out c",
-            "scenarios --only *-follow-up --judge-model j --out d",
-            "report a",
-            "report b -o b.html",
-            "report c -o c.xml",
-            "report d -o d.md",
-            "compare a b",
-            "app a --stdio",
             "sandbox --stdio",
             "completions bash",
             "man",
-        ];
-        for command in commands {
-            workspace
-                .run(&format!(
-                    "{command} --verbose {}",
-                    if round % 2 == 0 { "" } else { "--json" }
-                ))
-                .never_says(PLANTED)
-                .never_says("panicked");
+        ] {
+            run(command).exits(0);
         }
-        assert!(
-            server
-                .requests()
-                .iter()
-                .chain(&model.requests())
-                .any(|request| echo(request).contains(PLANTED))
-        );
-        assert!(
-            model
-                .requests()
-                .iter()
-                .all(|request| !request.body.to_string().contains(PLANTED))
-        );
+
+        // Each command, and who must get the key from it: one that stops earlier has nothing to leak.
+        for (command, receiver) in [
+            ("seed --seed", &server),
+            ("seed --seed --resume", &server),
+            ("verify", &server),
+            ("doctor --save-catalog tools.json", &server),
+            ("doctor", &model),
+            ("run --out a", &server),
+            (&other, &server),
+            ("run --sandbox --out c", &model),
+            (
+                "scenarios --only *-follow-up --judge-model j --out d",
+                &model,
+            ),
+        ] {
+            let before = requests_with_the_key(receiver);
+            let ran = run(command);
+            assert!(
+                requests_with_the_key(receiver) > before,
+                "round {round}: `{command}` never sent the key:\n{}",
+                ran.all()
+            );
+        }
+
+        // Only the first server lets every run start. A run that is refused leaves no log.
+        for (log, command) in [
+            ("a", "report a"),
+            ("b", "report b -o b.html"),
+            ("c", "report c -o c.xml"),
+            ("d", "report d -o d.md"),
+            ("a", "compare a b"),
+            ("a", "app a --stdio"),
+        ] {
+            if round == 0 || workspace.path(log).exists() {
+                run(command).exits(0);
+            }
+        }
+        if round == 0 {
+            // The echoes got as far as these files, and were redacted there.
+            for file in [
+                "a/run.jsonl",
+                "b/run.jsonl",
+                "c/run.jsonl",
+                "d/run.jsonl",
+                "b.html",
+                "tools.json",
+            ] {
+                assert!(workspace.read(file).contains("[key]"), "{file}");
+            }
+        }
+
+        model.assert_every_request(|request| !request.body.to_string().contains(PLANTED));
         search(&workspace.path(""));
     }
 }
@@ -179,12 +216,9 @@ fn an_env_file_cannot_copy_a_key_from_the_shell() {
         ),
     );
     workspace.run("run --sandbox --model m").exits(3);
-    assert!(
-        model
-            .requests()
-            .iter()
-            .all(|request| !request.path.contains(PLANTED) && echo(request) == "${OPENAI_API_KEY}")
-    );
+    model.assert_every_request(|request| {
+        !request.path.contains(PLANTED) && echo(request) == "${OPENAI_API_KEY}"
+    });
 }
 
 #[test]
