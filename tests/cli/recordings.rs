@@ -154,11 +154,12 @@ fn a_recorded_account_is_read_back() {
     workspace.run("generate").exits(0);
     let report = workspace.run("seed --seed --json").exits(1).json();
     assert_eq!(report["answers"][0]["found"], "2026-02-09");
+    let backdating = exchange("seed:backdate-applied")["request"]["body"].take();
     assert!(
         server
             .requests()
             .iter()
-            .any(|request| request.body == exchange("seed:backdate-applied")["request"]["body"])
+            .any(|request| request.method == "PUT" && request.body == backdating)
     );
     let drift = report["drift"].to_string();
     for fact in [
@@ -218,6 +219,7 @@ fn recorded_tool_results_give_the_account_that_rest_gives() {
             .exits(1)
             .json()["routes"]
             .take();
+        assert!(!routes[0]["drift"].as_array().unwrap().is_empty());
         assert_eq!(routes[0]["drift"], routes[1]["drift"]);
         routes[1]["drift"].to_string()
     };
@@ -252,11 +254,19 @@ fn evaluation_files_as_people_write_them() {
     )
     .unwrap();
     let (server, model) = (Server::lookup(), model(|_| respond("?")));
-    for (file, expected) in expected.as_object().unwrap() {
+    let expected = expected.as_object().unwrap();
+    let mut files = std::fs::read_dir(recording("evaluation-files"))
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+        .filter(|name| name.ends_with(".xml"))
+        .peekable();
+    assert!(files.peek().is_some());
+    for file in files {
+        let expected = &expected[&file];
         let workspace = Workspace::new().with_model(&model);
         workspace.write(
             "qa.xml",
-            std::fs::read(recording("evaluation-files").join(file)).unwrap(),
+            std::fs::read(recording("evaluation-files").join(&file)).unwrap(),
         );
         let asked = model.requests().len();
         let ran = workspace.run_on(&server, "--json");
@@ -299,14 +309,18 @@ fn evaluation_files_as_people_write_them() {
 #[ignore = "needs RESUME_EVAL_RECORDINGS"]
 fn replies_of_a_real_model_server() {
     let recorded = std::fs::read_to_string(recording("providers/llama-server.jsonl")).unwrap();
+    // For each recording: the exit code, the ending, and the number of tool calls.
     let endings = [
-        ("hit the turn limit", 2),
-        ("hit the turn limit", 2),
-        ("cut off", 0),
-        ("cut off", 0),
-        ("overflowed its context", 0),
+        (0, "hit the turn limit", 2),
+        (0, "hit the turn limit", 2),
+        (0, "cut off", 0),
+        (0, "cut off", 0),
+        (0, "overflowed its context", 0),
+        // A 500 for a malformed request cannot be told from an outage. It is no wrong answer.
+        (4, "'messages' is required", 0),
     ];
-    for (line, (ending, calls)) in recorded.lines().zip(endings) {
+    assert_eq!(recorded.lines().count(), endings.len());
+    for (line, (exit, ending, calls)) in recorded.lines().zip(endings) {
         let exchange: Value = serde_json::from_str(line).unwrap();
         let provider = if exchange["request"]["path"] == "/v1/messages" {
             "anthropic"
@@ -323,7 +337,7 @@ fn replies_of_a_real_model_server() {
         let server = Server::mcp(json!(tools), |_| json!({ "result": { "content": [] } }));
         Workspace::asking(1, &model)
             .run_on(&server, &format!("--provider {provider} --max-turns 2"))
-            .exits(0)
+            .exits(exit)
             .says(ending);
         assert_eq!(server.calls().len(), calls);
     }
