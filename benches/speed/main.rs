@@ -29,6 +29,12 @@ fn main() {
         ("reports", reports),
         ("live", live),
     ];
+    for name in &wanted {
+        assert!(
+            sections.iter().any(|(known, _)| known == name),
+            "there is no section {name}"
+        );
+    }
     for (_, section) in sections
         .iter()
         .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|it| it == name))
@@ -112,18 +118,18 @@ fn built_in(bench: &Bench) {
         "`init`",
         median(|| bench.ours(&format!("init {}", fresh()), "Copied")),
     );
-    for command in [
-        "generate -o -",
-        "audit",
-        "seed",
-        "seed --seed --sandbox",
-        "verify --sandbox",
-        "doctor --sandbox",
-        "scenarios --check",
+    for (command, proof) in [
+        ("generate -o -", "</evaluation>"),
+        ("audit", "questions need history"),
+        ("seed", "Nothing was sent"),
+        ("seed --seed --sandbox", "10 of 10 answers agree"),
+        ("verify --sandbox", "✓ MCP"),
+        ("doctor --sandbox", "✓ Catalog"),
+        ("scenarios --check", "controls hold"),
     ] {
         row(
             &format!("`{command}`"),
-            median(|| bench.ours(command, "Suite")),
+            median(|| bench.ours(command, proof)),
         );
     }
     let bench = mocked(bench, 0, 1);
@@ -176,17 +182,17 @@ fn scale(bench: &Bench) {
             )
         };
         row("`synthesize`", median(synthesize));
-        for command in [
-            "validate",
-            "generate",
-            "audit --strict",
-            "seed",
-            "seed --seed --sandbox",
-            "verify --sandbox",
+        for (command, proof) in [
+            ("validate", "is valid"),
+            ("generate", "with 1000 questions"),
+            ("audit --strict", "No weakness found"),
+            ("seed", "Nothing was sent"),
+            ("seed --seed --sandbox", "1000 of 1000 answers agree"),
+            ("verify --sandbox", "✓ MCP"),
         ] {
             row(
                 &format!("`{command}`"),
-                median(|| bench.ours(&format!("{command} --suite {suite}"), "Suite")),
+                median(|| bench.ours(&format!("{command} --suite {suite}"), proof)),
             );
         }
     }
@@ -338,9 +344,14 @@ fn live(bench: &Bench) {
             "RESUME_EVAL_LIVE_URL and RESUME_EVAL_LIVE_KEYS are not set, so no real server is measured"
         );
     };
+    let keys: Vec<_> = keys.split_whitespace().collect();
+    assert!(
+        !keys.is_empty() && keys.len().is_multiple_of(2),
+        "RESUME_EVAL_LIVE_KEYS needs an even number of keys, two or more"
+    );
     heading("A real server, 150 applications");
     bench.ours("synthesize live --applications 150 --server 5.2", "Wrote");
-    for pair in keys.split_whitespace().collect::<Vec<_>>().chunks_exact(2) {
+    for pair in keys.chunks_exact(2) {
         let seed = |key, flag| {
             row(
                 &format!("`seed --seed{flag}`"),
