@@ -169,6 +169,7 @@ fn a_token_is_made_and_canaries_are_logged() {
     let (app, url) = serve(&workspace, "--canary");
     let result = call(&url, "get_run_data", json!({ "for_view": true }));
     let canary = result["_meta"]["canary"].as_str().unwrap();
+    assert!(result["content"][0]["text"].is_string());
     assert!(!result["content"].to_string().contains(canary));
     let log = app.stop();
     assert!(log.contains(&format!("Pushed {canary}")) && !log.contains("app-token"));

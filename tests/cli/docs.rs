@@ -67,6 +67,7 @@ fn every_command_runs() {
 #[test]
 fn every_link_leads_to_a_file_and_every_flag_is_in_the_reference() {
     let link = regex::Regex::new(r"\]\(([^):#]+)[)#]").unwrap();
+    let mut links = 0;
     for page in pages() {
         for found in link.captures_iter(&std::fs::read_to_string(&page).unwrap()) {
             assert!(
@@ -75,8 +76,10 @@ fn every_link_leads_to_a_file_and_every_flag_is_in_the_reference() {
                 page.display(),
                 &found[1]
             );
+            links += 1;
         }
     }
+    assert!(links > 10);
     let (workspace, reference) = (
         Workspace::new(),
         std::fs::read_to_string(repository("docs/commands.md")).unwrap(),
@@ -84,12 +87,13 @@ fn every_link_leads_to_a_file_and_every_flag_is_in_the_reference() {
     let script = workspace.run("completions fish").exits(0).out;
     let flags = regex::Regex::new(r"(?m)^complete .*? -l ([a-z-]+)").unwrap();
     assert!(flags.captures_iter(&script).count() > 50);
+    // Whole words, or `--output` would vouch for `--out`.
+    let words: Vec<_> = reference
+        .split(|c: char| !c.is_ascii_lowercase() && c != '-')
+        .collect();
     for found in flags.captures_iter(&script) {
-        assert!(
-            reference.contains(&format!("--{}", &found[1])),
-            "--{}",
-            &found[1]
-        );
+        let flag = format!("--{}", &found[1]);
+        assert!(words.contains(&flag.as_str()), "{flag}");
     }
     workspace
         .run("man seed")
@@ -103,10 +107,13 @@ fn colour_obeys_no_color() {
     Workspace::new()
         .set("CLICOLOR_FORCE", "1")
         .run("validate")
+        .exits(0)
         .says("\u{1b}[");
     Workspace::new()
         .set("CLICOLOR_FORCE", "1")
         .set("NO_COLOR", "1")
         .run("validate")
+        .exits(0)
+        .says("is valid")
         .never_says("\u{1b}[");
 }

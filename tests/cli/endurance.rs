@@ -134,7 +134,9 @@ fn with_room_for(blocks: usize, workspace: &Workspace, arguments: &str) -> crate
 fn a_full_disk_loses_nothing() {
     let server = Server::sandbox();
     let workspace = Workspace::initialised().against(&server);
-    with_room_for(0, &workspace, "seed --seed").says("Nothing was written");
+    with_room_for(0, &workspace, "seed --seed")
+        .exits(2)
+        .says("Nothing was written");
     with_room_for(1, &workspace, "seed --seed")
         .exits(4)
         .says("cannot write seed-journal.jsonl");
@@ -143,7 +145,9 @@ fn a_full_disk_loses_nothing() {
 
     let before = workspace.read("evaluation.xml");
     workspace.edit("fixture/account.yaml", "minutes: 45", "minutes: 50");
-    with_room_for(1, &workspace, "generate").exits(2);
+    with_room_for(1, &workspace, "generate")
+        .exits(2)
+        .says("cannot write");
     assert_eq!(workspace.read("evaluation.xml"), before);
 
     let (model, server) = (model(relay), Server::lookup());

@@ -53,6 +53,11 @@ fn init_gives_a_valid_suite_with_the_committed_schemas() {
         .run("validate --suite 'my suite'")
         .exits(0)
         .says("Suite: my suite");
+    let count = |folder| std::fs::read_dir(folder).unwrap().count();
+    assert_eq!(
+        count(workspace.path("my suite/fixture/schema")),
+        count(repository("fixture/schema"))
+    );
     for schema in std::fs::read_dir(workspace.path("my suite/fixture/schema"))
         .unwrap()
         .map(Result::unwrap)

@@ -40,7 +40,8 @@ fn the_built_in_and_generated_files_fit_their_schemas() {
     ] {
         python(&workspace, "tests/outside/check_schemas.py", &[])
             .exits(0)
-            .says("account fits");
+            .says("account fits")
+            .says("questions fits");
         workspace.edit("fixture/account.yaml", "company:", "compny:");
         python(&workspace, "tests/outside/check_schemas.py", &[])
             .exits(1)

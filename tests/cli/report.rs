@@ -66,9 +66,11 @@ fn a_models_text_stays_text() {
     }
     workspace
         .run("report out --format markdown")
+        .exits(0)
         .says(r"\| \*\*b\*\* \[l\](u)");
     workspace
         .run("report out --format junit")
+        .exits(0)
         .never_says("\u{FFFF}")
         .never_says("]]>");
 }

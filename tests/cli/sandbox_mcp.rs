@@ -94,8 +94,8 @@ fn results_have_the_servers_shapes() {
         3
     );
     assert_eq!(
-        page("list_cover_letters", 2)["structuredContent"]["nextOffset"],
-        Value::Null
+        page("list_cover_letters", 2)["structuredContent"].get("nextOffset"),
+        Some(&Value::Null)
     );
     assert!(text(&page("list_applications", 1)).starts_with("[\n  {\n    \"id\""));
     let id = server.id_of("/resumes", "Atlas");

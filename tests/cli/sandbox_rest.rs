@@ -239,9 +239,13 @@ fn snapshots_are_taken_once_and_pin_the_link() {
         json!({ "company": "Later", "role": "B", "status": "closed", "resumeId": resume }),
     );
     let path = format!("/applications/{}", id.as_str().unwrap());
-    assert_eq!(server.api("GET", &path, NONE)["sentResumeVersionId"], NONE);
+    assert_eq!(
+        server.api("GET", &path, NONE).get("sentResumeVersionId"),
+        Some(&NONE)
+    );
     let sent =
         server.api("PATCH", &path, json!({ "status": "screening" }))["sentResumeVersionId"].clone();
+    assert!(sent.is_string());
     assert_eq!(
         server.api("PATCH", &path, json!({ "status": "offer" }))["sentResumeVersionId"],
         sent
@@ -300,10 +304,10 @@ fn letters_have_revisions_and_go_through_trash() {
     );
     assert_eq!(
         (
-            &application["coverLetterId"],
-            &application["sentCoverLetterVersionId"]
+            application.get("coverLetterId"),
+            application.get("sentCoverLetterVersionId")
         ),
-        (&NONE, &NONE)
+        (Some(&NONE), Some(&NONE))
     );
 }
 

@@ -178,18 +178,18 @@ fn each_weakness_is_found() {
 fn costs_and_the_first_page_trap_hold_on_the_sandbox() {
     let workspace = Workspace::synthesized("--applications 88 --questions 120 --rng-seed 5");
     let server = Server::seeded_with(&workspace, |request, pass| pass(request));
-    let questions = workspace.run("validate --json").json()["questions"].take();
+    let questions = workspace.run("validate --json").exits(0).json()["questions"].take();
+    let questions = questions.as_array().unwrap();
+    let findings = findings(&workspace);
+    assert_eq!(findings.len(), questions.len());
     let text = |tool: &str, arguments: Value| {
-        server.tool(tool, arguments)["content"][0]["text"]
-            .as_str()
-            .unwrap()
-            .to_owned()
+        let result = server.tool(tool, arguments);
+        // An error's text would lack the company too.
+        assert_eq!(result.get("isError"), None, "{result}");
+        result["content"][0]["text"].as_str().unwrap().to_owned()
     };
     let (mut trapped, mut measured) = (0, 0);
-    for (finding, question) in findings(&workspace)
-        .iter()
-        .zip(questions.as_array().unwrap())
-    {
+    for (finding, question) in findings.iter().zip(questions) {
         let ask = question["question"].as_str().unwrap();
         let Some(company) = ask
             .split_once("Look up the application to ")
