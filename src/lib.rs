@@ -44,6 +44,7 @@ mod http;
 mod journal;
 mod json;
 mod mcp;
+mod model;
 pub mod question;
 pub mod reactive_resume;
 pub mod report;

@@ -5,7 +5,7 @@ use url::Url;
 use super::{Exit, Failure, environment::Environment};
 use crate::{
     http::is_loopback,
-    run::provider::{Api, Provider},
+    model::{Api, Provider},
 };
 
 #[derive(clap::Args)]

@@ -18,11 +18,11 @@ use super::{
 use crate::{
     diagnostic::{counted, listed},
     fixture::Suite,
+    model::Api,
     run::{
         self, Attempt, Ending, Judgement, Run, Task, Transcripts,
         agent::Limits,
         log::Log,
-        provider::Api,
         toolbox::{Policy, Toolbox},
     },
     sandbox::Sandbox,

@@ -17,12 +17,12 @@ use crate::{
     Key,
     calendar::Moment,
     diagnostic::listed,
+    model::{Api, Provider},
     report::Report,
     run::{
         self, Run, Settings, Task, Transcripts,
         agent::{Agent, Halt},
         log::{At, Event, Log, log_path},
-        provider::{Api, Provider},
         record::digest,
         toolbox::{MOST_OPENAI_TOOLS, Toolbox},
     },

@@ -7,13 +7,13 @@ use tokio::time::{Instant, timeout_at};
 
 use super::{
     log::{At, Event, Log},
-    provider::{Api, Completion, ModelError, Preamble, Provider, Stop},
     record::{Attempt, Call, CallResult, CallStatus, Ending},
     toolbox::Toolbox,
 };
 use crate::{
     files::FileError,
     mcp::{McpError, Tools},
+    model::{Api, Completion, ModelError, Preamble, Provider, Stop},
 };
 
 /// Starts every message of ours, so that none is taken for a tool's.

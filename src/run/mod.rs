@@ -3,7 +3,6 @@
 pub(crate) mod agent;
 pub(crate) mod log;
 pub(crate) mod probe;
-pub(crate) mod provider;
 pub(crate) mod record;
 pub(crate) mod toolbox;
 

@@ -3,10 +3,10 @@
 use serde_json::json;
 
 use super::{
-    provider::{Api, Provider},
     record::{CallResult, CallStatus},
     toolbox::Offered,
 };
+use crate::model::{Api, Provider};
 
 /// About the size of one page of applications.
 const LEDGER_BYTES: usize = 40_000;

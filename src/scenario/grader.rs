@@ -5,11 +5,11 @@ use std::{borrow::Cow, collections::HashMap};
 use tokio_util::sync::CancellationToken;
 
 use super::{Stage, grade, judge};
+use crate::model::Provider;
 use crate::run::{
     self, Attempt, Ending, Grade, Judgement, Run,
     agent::Halt,
     log::{Event, Log},
-    provider::Provider,
 };
 
 pub(crate) struct Grader<'a> {

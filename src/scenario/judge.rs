@@ -11,11 +11,8 @@ use super::{
 use crate::{
     account::{Collection, describe},
     diagnostic::shortened,
-    run::{
-        Attempt, Judgement, Score,
-        agent::Halt,
-        provider::{Api, ModelError, Provider, Stop},
-    },
+    model::{Api, ModelError, Provider, Stop},
+    run::{Attempt, Judgement, Score, agent::Halt},
 };
 
 const TIME_LIMIT: Duration = Duration::from_secs(300);

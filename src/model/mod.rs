@@ -11,10 +11,10 @@ use url::Url;
 
 pub use self::wire::Api;
 pub(crate) use self::wire::{Completion, Preamble, Stop};
-use super::toolbox::Offered;
 use crate::{
     diagnostic::shortened,
     http,
+    run::toolbox::Offered,
     secret::{Key, scrub},
 };
 
