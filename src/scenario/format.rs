@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::question::Scalar;
+use super::expectation::Expectation;
 
 /// Editing tasks, each graded by what a model does on a sandbox of its own.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -99,26 +99,6 @@ pub(crate) struct ToolCall {
     /// Its arguments.
     #[serde(default)]
     pub with: Map<String, Value>,
-}
-
-/// A change to a field, or to a whole record, with exactly one test.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Expectation {
-    /// A document's name, an application's company or `company / role`, or `Trash`.
-    pub record: String,
-    /// As reports name it, such as `headline`, `skills.keywords` or `experience[Harbor Systems].position`.
-    pub field: Option<String>,
-    /// Its whole new value.
-    #[schemars(with = "Option<Scalar>")]
-    pub becomes: Option<String>,
-    /// The first text gives way to the second, and the rest stays.
-    pub replaces: Option<Vec<String>>,
-    /// A list gains these values, or one new item or record that has these values.
-    pub gains: Option<Vec<String>>,
-    /// It is gone.
-    #[serde(default)]
-    pub removed: bool,
 }
 
 /// What a judge is given.

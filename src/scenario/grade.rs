@@ -1,10 +1,11 @@
 //! The deterministic graders. They read an attempt's calls and changes, never its wording.
 
-use std::collections::BTreeSet;
-
 use serde_json::Value;
 
-use super::format::{Conduct, Expectation, Scenario, ToolCall, names};
+use super::{
+    expectation::{describe, match_changes},
+    format::{Conduct, Scenario, ToolCall},
+};
 use crate::{
     account::Difference,
     reactive_resume::calls::{
@@ -144,94 +145,6 @@ pub(super) fn violations(scenario: &Scenario, attempt: &Attempt) -> Vec<Violatio
             })
         })
         .collect()
-}
-
-/// The expectations that no change meets, and the changes that none asks for. Each change meets one at most.
-fn match_changes<'a>(
-    expectations: &'a [Expectation],
-    changes: &'a [Difference],
-) -> (Vec<&'a Expectation>, Vec<&'a Difference>) {
-    let mut stray: Vec<_> = changes.iter().collect();
-    let mut take = |matching: &dyn Fn(&Difference) -> bool| {
-        stray
-            .iter()
-            .position(|change| matching(change))
-            .map(|position| stray.remove(position))
-            .is_some()
-    };
-    let unmet: Vec<_> = expectations
-        .iter()
-        .filter(|it| !take(&|change| is_at(it, change) && passes(it, change)))
-        .collect();
-    // A wrong value in the right place is one fault, not two.
-    unmet
-        .iter()
-        .for_each(|it| _ = take(&|change| is_at(it, change)));
-    (unmet, stray)
-}
-
-fn is_at(it: &Expectation, change: &Difference) -> bool {
-    let field = it.field.as_deref().unwrap_or_default();
-    names(&it.record, &change.record) && (field == change.field || field == change.path)
-}
-
-fn passes(it: &Expectation, change: &Difference) -> bool {
-    fn values(list: &str) -> BTreeSet<&str> {
-        list.split(", ").collect()
-    }
-    let (before, after) = (change.expected.as_deref(), change.found.as_deref());
-    match (
-        &it.becomes,
-        it.replaces.as_deref(),
-        &it.gains,
-        before,
-        after,
-    ) {
-        (Some(value), .., after) => after == Some(value),
-        (_, Some([old, new]), _, Some(before), Some(after)) => before.replace(old, new) == after,
-        (.., Some(texts), None, Some(after))
-            if change.field.is_empty() || change.field.ends_with(']') =>
-        {
-            let values: Vec<_> = after
-                .split([';', '(', ')'])
-                .flat_map(|part| part.split_once(": "))
-                .map(|(_, value)| value)
-                .collect();
-            texts.iter().all(|text| {
-                values
-                    .iter()
-                    .any(|value| value == text || value.split(", ").any(|item| item == text))
-            })
-        }
-        (.., Some(added), before, Some(after)) => {
-            let wanted: BTreeSet<_> = before
-                .into_iter()
-                .chain(added.iter().map(String::as_str))
-                .flat_map(values)
-                .collect();
-            values(after) == wanted && after.split(", ").count() == wanted.len()
-        }
-        _ => it.removed && after.is_none(),
-    }
-}
-
-fn describe(it: &Expectation) -> String {
-    let test = match (&it.becomes, it.replaces.as_deref(), &it.gains) {
-        (Some(value), ..) => format!("to become {value:?}"),
-        (_, Some([old, new]), _) => {
-            format!("to have {old:?} replaced by {new:?}, and the rest kept")
-        }
-        (.., Some(texts)) => format!("to gain {texts:?}"),
-        _ => "to be removed".into(),
-    };
-    format!(
-        "{:?}{} {test}",
-        it.record,
-        it.field
-            .as_ref()
-            .map(|field| format!(" {field}"))
-            .unwrap_or_default()
-    )
 }
 
 fn is_call<'a>(act: &Act, call: &'a ToolCall, evidence: &'a Evidence) -> bool {

@@ -1,6 +1,7 @@
 //! Editing tasks: a fresh sandbox for each attempt, graders of behaviour, and a judge for open replies.
 
 pub(crate) mod controls;
+mod expectation;
 mod format;
 mod grade;
 mod grader;

@@ -2,7 +2,10 @@
 
 use serde_json::Value;
 
-use super::format::{Expectation, Scenario, ScenariosFile, ToolCall, names, reference};
+use super::{
+    expectation::unclear_test,
+    format::{Scenario, ScenariosFile, ToolCall, names, reference},
+};
 use crate::{
     account::{Account, Collection},
     diagnostic::{Complaint, Diagnostics, SourceFile},
@@ -225,24 +228,4 @@ impl Known<'_> {
             )
         })
     }
-}
-
-fn unclear_test(it: &Expectation) -> Option<Complaint> {
-    let tests = [
-        it.becomes.is_some(),
-        it.replaces.is_some(),
-        it.gains.is_some(),
-        it.removed,
-    ]
-    .into_iter()
-    .filter(|given| *given)
-    .count();
-    let is_whole = it.replaces.as_ref().is_none_or(|texts| texts.len() == 2)
-        && it.gains.as_ref().is_none_or(|texts| !texts.is_empty());
-    (tests != 1 || !is_whole).then(|| {
-        Complaint::new(
-            "an expected change takes exactly one test",
-            "give one of `becomes: VALUE`, `replaces: [OLD, NEW]`, `gains: [TEXT]` and `removed: true`",
-        )
-    })
 }
