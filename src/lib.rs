@@ -43,7 +43,7 @@ pub mod fixture;
 mod http;
 mod journal;
 mod json;
-mod mcp;
+pub mod mcp;
 mod model;
 pub mod question;
 pub mod reactive_resume;
@@ -56,6 +56,7 @@ pub mod seed;
 mod serve;
 pub mod synthesize;
 mod table;
+pub mod world;
 mod yaml;
 
 pub use self::{
