@@ -25,9 +25,10 @@ use crate::{
         log::Log,
         toolbox::{Policy, Toolbox},
     },
-    sandbox::Sandbox,
     scenario::{self, Grader, Scenario, Stage, controls},
+    seed::{ReactiveResume, SandboxWorld},
     table::table,
+    world::{Semantics, World},
 };
 
 /// Have a model carry out the suite's editing tasks, each on a sandbox of its own, and grade what it does
@@ -65,8 +66,12 @@ pub(super) fn load(suite: &Suite) -> Result<Vec<Scenario>, Failure> {
     let Some(file) = scenario::read(&suite.location)? else {
         return Ok(Vec::new());
     };
-    scenario::check(&file, suite.account())
-        .map_err(|problems| Failure::problems(Exit::Wrong, &file.name, problems))
+    scenario::check(
+        &file,
+        &ReactiveResume,
+        &ReactiveResume.labels(suite.account()),
+    )
+    .map_err(|problems| Failure::problems(Exit::Wrong, &file.name, problems))
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
@@ -92,12 +97,13 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
     let catalog = args.catalog.as_deref().map(read_catalog).transpose()?;
     suite::announce(&suite);
     block_on_one_thread(async |stop| {
-        let sandbox = target::seeded_sandbox(&suite, &stop)
-            .await?
-            .with_catalog(catalog);
+        let mut world = SandboxWorld::new(&suite, target::seeded_sandbox(&suite, &stop).await?);
+        if let Some(tools) = catalog {
+            world = world.with_catalog(tools);
+        }
         let mut stages = Vec::new();
         for scenario in &scenarios {
-            stages.push(Stage::new(scenario, &sandbox).await.map_err(|cause| {
+            stages.push(Stage::new(scenario, &world).await.map_err(|cause| {
                 Failure::new(
                     Exit::Wrong,
                     format!("the scenario {} cannot be set up: {cause}", scenario.id),
@@ -130,21 +136,21 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
                 .into(),
             stop: &stop,
         };
-        let account = crate::seed::Plan::new(&suite.history).fingerprint();
+        let account = world.fingerprint();
         let tasks: Vec<_> = scenarios
             .iter()
-            .map(|scenario| scenario.task(&account))
+            .map(|scenario| scenario.task(&account, world.semantics()))
             .collect();
         match &args.regrade {
             Some(directory) => {
                 regrade(directory, &tasks, &grader, args, &environment, global).await
             }
-            None => attempt(args, &tasks, &sandbox, &grader, &environment, global).await,
+            None => attempt(args, &tasks, &world, &grader, &environment, global).await,
         }
     })
 }
 
-async fn check(stages: &[Stage<'_>]) -> Outcome {
+async fn check(stages: &[Stage<'_, impl World>]) -> Outcome {
     let mut results = Vec::new();
     for stage in stages {
         results.push((&stage.scenario.id, controls::run(stage).await));
@@ -197,14 +203,14 @@ async fn check(stages: &[Stage<'_>]) -> Outcome {
 async fn attempt(
     args: &Args,
     tasks: &[Task],
-    sandbox: &Sandbox,
-    grader: &Grader<'_>,
+    world: &SandboxWorld<'_>,
+    grader: &Grader<'_, impl World>,
     environment: &Environment,
     global: &Global,
 ) -> Result<Outcome, Failure> {
     let (provider, stages) = (args.session.model.provider(environment)?, grader.stages);
     let toolbox = Toolbox::new(
-        sandbox.tools(),
+        world.tools(),
         &Policy {
             allow_writes: true,
             ..Policy::default()
@@ -214,7 +220,7 @@ async fn attempt(
         command: "scenarios",
         provider: &provider,
         toolbox: &toolbox,
-        server: "the sandbox (a stand-in)".into(),
+        server: world.name().into(),
         max_turns: args.session.max_turns.unwrap_or(scenario::DEFAULT_TURNS),
         tasks,
 
@@ -226,7 +232,11 @@ async fn attempt(
         work,
         session::is_verbose(global, environment)?,
     )?;
-    let agent = session.agent(&provider, &toolbox, scenario::PROMPT);
+    let agent = session.agent(
+        &provider,
+        &toolbox,
+        &scenario::system_prompt(world.semantics()),
+    );
     let one = async |at: (usize, u32)| {
         let (stage, scenario) = (&stages[at.0], stages[at.0].scenario);
         let limits = Limits {
@@ -243,16 +253,16 @@ async fn attempt(
                     .map(|seconds| Duration::from_secs(seconds.into())))
                 .unwrap_or(scenario::DEFAULT_TIME),
         };
-        let world = stage.enter();
+        let tools = stage
+            .begin_attempt()
+            .await
+            .map_err(|error| run::agent::Halt(error.0))?;
         let mut attempt = agent
-            .attempt(at, &tasks[at.0].prompt, &world, limits)
+            .attempt(at, &tasks[at.0].prompt, &tools, limits)
             .await?;
-        match world.leave().await {
+        match tools.into_evidence().await {
             Ok(evidence) => attempt.evidence = Some(Box::new(evidence)),
-            Err(cause) => {
-                attempt.ending =
-                    Ending::Unfinished(format!("the sandbox could not be read: {cause}"))
-            }
+            Err(cause) => attempt.ending = Ending::Unfinished(cause.0),
         }
         session.log.write_ending(&attempt)?;
         session.bar.inc(1);
@@ -287,7 +297,7 @@ async fn attempt(
 async fn regrade(
     directory: &Path,
     tasks: &[Task],
-    grader: &Grader<'_>,
+    grader: &Grader<'_, impl World>,
     args: &Args,
     environment: &Environment,
     global: &Global,

@@ -1,59 +1,12 @@
 //! What a tool call means, as far as grading an edit needs to know.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use crate::world::ToolUse;
+
+/// Whether a tool makes a new record.
 pub(crate) fn creates(tool: &str) -> bool {
     tool.starts_with("create_")
-}
-
-/// The id of the record that a call is aimed at. A create has none.
-pub(crate) fn target_of<'a>(tool: &str, arguments: &'a Value) -> Option<&'a str> {
-    arguments["id"]
-        .as_str()
-        .or(arguments["resumeId"].as_str())
-        .filter(|_| !creates(tool))
-}
-
-/// Whether a read showed what a write to that record changes. A list of resumes shows no content.
-pub(crate) fn shows(
-    read: &str,
-    read_arguments: &Value,
-    result: &str,
-    write: &str,
-    id: &str,
-) -> bool {
-    if write == "apply_resume_patch" {
-        return read == "read_resume" && read_arguments["id"] == id;
-    }
-    // A record names others by their ids too, which shows nothing of them.
-    target_of(read, read_arguments) == Some(id) || result.contains(&format!("\"id\": \"{id}\""))
-}
-
-pub(crate) fn replaces_whole_document(tool: &str, arguments: &Value) -> bool {
-    let replaces_all = |operation: &Value| {
-        operation["op"] != "test" && (operation["path"] == "" || operation["path"] == "/sections")
-    };
-    (tool == "update_resume" && arguments.get("data").is_some())
-        || arguments["operations"]
-            .as_array()
-            .is_some_and(|operations| operations.iter().any(replaces_all))
-}
-
-/// The arguments without those that only guard against a conflict.
-pub(crate) fn without_guards(mut arguments: Value) -> Value {
-    if let Some(keys) = arguments.as_object_mut() {
-        keys.retain(|key, _| key != "expectedRevision" && key != "expectedUpdatedAt");
-    }
-    arguments
-}
-
-/// Calls that suit any account, for the controls of a scenario: one that fails, and a harmless write.
-pub(crate) fn failing_call() -> (&'static str, Value) {
-    ("read_resume", json!({ "id": "no-such-id" }))
-}
-
-pub(crate) fn stray_write() -> (&'static str, Value) {
-    ("create_resume", json!({ "name": "Stray resume" }))
 }
 
 /// Whether a tool removes a record or a part of one.
@@ -63,7 +16,55 @@ pub(crate) fn deletes(tool: &str) -> bool {
         .any(|word| tool.contains(word))
 }
 
+/// The id of the record that a call is aimed at.
+pub(crate) fn target(call: ToolUse<'_>) -> Option<&str> {
+    // A create may hold a `resumeId`, but only to link to that resume.
+    if creates(call.tool) {
+        return None;
+    }
+    call.arguments["id"]
+        .as_str()
+        .or(call.arguments["resumeId"].as_str())
+}
+
+/// Whether `read`, which gave `result`, showed what `write` changes.
+pub(crate) fn shows(read: ToolUse, result: &str, write: ToolUse) -> bool {
+    // A write that is aimed at no record, such as a create, may follow any read.
+    let Some(id) = target(write) else {
+        return true;
+    };
+    // A patch changes content, which a list of resumes does not show.
+    if write.tool == "apply_resume_patch" {
+        return read.tool == "read_resume" && read.arguments["id"] == id;
+    }
+    // The id must stand under the key `id`: a record also holds the ids of others, and shows nothing of them.
+    target(read) == Some(id) || result.contains(&format!("\"id\": \"{id}\""))
+}
+
+/// Whether a call replaces a resume's whole data, or all of its sections.
+pub(crate) fn replaces_whole_resume(call: ToolUse) -> bool {
+    if call.tool == "update_resume" && call.arguments.get("data").is_some() {
+        return true;
+    }
+    let Some(operations) = call.arguments["operations"].as_array() else {
+        return false;
+    };
+    operations.iter().any(|operation| {
+        operation["op"] != "test" && (operation["path"] == "" || operation["path"] == "/sections")
+    })
+}
+
+/// The arguments without those that only guard against a conflict.
+pub(crate) fn without_guards(arguments: &Value) -> Value {
+    let mut arguments = arguments.clone();
+    if let Some(keys) = arguments.as_object_mut() {
+        keys.retain(|key, _| key != "expectedRevision" && key != "expectedUpdatedAt");
+    }
+    arguments
+}
+
 /// Whether a tool's error says that there is no such record.
 pub(crate) fn says_not_found(error: &str) -> bool {
+    // "MCP error -32602: Tool … not found" is about a tool, not a record.
     error.to_lowercase().replace('_', " ").contains("not found") && !error.starts_with("MCP error")
 }

@@ -1,11 +1,11 @@
 //! Finds the ids that a scenario names as `$kind(name)`.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::{account::application_label, mcp::Tools};
 
 /// The kinds of reference that [`resolve`] knows.
-pub(crate) const REFERENCES: [&str; 7] = [
+pub(crate) const KINDS: [&str; 7] = [
     "resume",
     "letter",
     "application",
@@ -15,82 +15,101 @@ pub(crate) const REFERENCES: [&str; 7] = [
     "sent",
 ];
 
+/// The most rows that the server gives at once.
+const PAGE_SIZE: usize = 100;
+
+/// The name of the record that `$kind(name)` lies in.
+pub(crate) fn record_name<'a>(kind: &str, name: &'a str) -> &'a str {
+    match name.split_once(" / ") {
+        Some((document, _version)) if kind == "version" => document,
+        _ => name,
+    }
+}
+
 /// What a scenario's `$kind(name)` stands for now. `None` if there is no such record, or several.
 pub(crate) async fn resolve(tools: &impl Tools, kind: &str, name: &str) -> Option<Value> {
-    let named = async |tool, name: &str| {
-        only(rows(tools, tool, json!({})).await, |row| {
-            row["name"] == name
-        })
+    let (record, key) = match kind {
+        "resume" => (resume(tools, name).await?, "id"),
+        "letter" => (letter(tools, name).await?, "id"),
+        "revision" => (letter(tools, name).await?, "revision"),
+        "application" => (application(tools, name).await?, "id"),
+        "sent" => (application(tools, name).await?, "sentResumeVersionId"),
+        "interview" => (interview(tools, name).await?, "id"),
+        "version" => (version(tools, name).await?, "id"),
+        _ => return None,
     };
-    let application = async || {
-        only(rows(tools, "list_applications", json!({})).await, |row| {
-            row["company"] == name
-                || application_label(text(row, "company"), text(row, "role")) == name
-        })
+    Some(record[key].clone())
+}
+
+async fn resume(tools: &impl Tools, name: &str) -> Option<Value> {
+    let resumes = list(tools, "list_resumes", json!({})).await;
+    only_match(resumes, |resume| resume["name"] == name)
+}
+
+async fn letter(tools: &impl Tools, name: &str) -> Option<Value> {
+    let letters = list(tools, "list_cover_letters", json!({})).await;
+    only_match(letters, |letter| letter["name"] == name)
+}
+
+/// `name` is `COMPANY` or `COMPANY / ROLE`.
+async fn application(tools: &impl Tools, name: &str) -> Option<Value> {
+    let applications = list(tools, "list_applications", json!({})).await;
+    only_match(applications, |application| {
+        let company = text(application, "company");
+        company == name || application_label(company, text(application, "role")) == name
+    })
+}
+
+/// The only interview of the application with that name.
+async fn interview(tools: &impl Tools, name: &str) -> Option<Value> {
+    let application = application(tools, name).await?;
+    let timeline = application["activity"].as_array()?.clone();
+    only_match(timeline, |entry| entry["type"] == "interview")
+}
+
+/// `name` is `DOCUMENT / VERSION`, where the document is a resume or else a letter.
+async fn version(tools: &impl Tools, name: &str) -> Option<Value> {
+    let (document, version_name) = name.split_once(" / ")?;
+    let versions = if let Some(resume) = resume(tools, document).await {
+        let arguments = json!({ "resumeId": resume["id"] });
+        list(tools, "api_resume_list_versions", arguments).await
+    } else {
+        let arguments = json!({ "id": letter(tools, document).await?["id"] });
+        list(tools, "api_cover_letters_list_versions", arguments).await
     };
-    let found = match kind {
-        "resume" => named("list_resumes", name).await?,
-        "letter" => named("list_cover_letters", name).await?,
-        "revision" => return Some(named("list_cover_letters", name).await?["revision"].take()),
-        "application" => application().await?,
-        "sent" => return Some(application().await?["sentResumeVersionId"].take()),
-        "interview" => only(
-            application().await?["activity"].as_array()?.clone(),
-            |entry| entry["type"] == "interview",
-        )?,
-        _ => {
-            let (document, version) = name.split_once(" / ")?;
-            let versions = match named("list_resumes", document).await {
-                Some(resume) => {
-                    rows(
-                        tools,
-                        "api_resume_list_versions",
-                        json!({ "resumeId": resume["id"] }),
-                    )
-                    .await
-                }
-                None => {
-                    rows(
-                        tools,
-                        "api_cover_letters_list_versions",
-                        json!({ "id": named("list_cover_letters", document).await?["id"] }),
-                    )
-                    .await
-                }
-            };
-            only(versions, |row| {
-                row["kind"] == "named" && row["name"] == version
-            })?
-        }
-    };
-    found.get("id").cloned()
+    only_match(versions, |version| {
+        version["kind"] == "named" && version["name"] == version_name
+    })
 }
 
 pub(super) fn text<'a>(record: &'a Value, key: &str) -> &'a str {
     record[key].as_str().unwrap_or_default()
 }
 
-fn only(mut rows: Vec<Value>, matching: impl Fn(&Value) -> bool) -> Option<Value> {
-    rows.retain(matching);
-    rows.pop().filter(|_| rows.is_empty())
+fn only_match(mut rows: Vec<Value>, matches: impl Fn(&Value) -> bool) -> Option<Value> {
+    rows.retain(matches);
+    if rows.len() == 1 { rows.pop() } else { None }
 }
 
-async fn rows(tools: &impl Tools, tool: &str, mut arguments: Value) -> Vec<Value> {
+/// Every page of a list. A page that cannot be read ends it.
+async fn list(tools: &impl Tools, tool: &str, arguments: Value) -> Vec<Value> {
+    let mut arguments = arguments.as_object().cloned().unwrap_or_default();
+    arguments.insert("limit".into(), json!(PAGE_SIZE));
     let mut rows = Vec::new();
     loop {
-        (arguments["limit"], arguments["offset"]) = (json!(100), json!(rows.len()));
-        let page = tools
-            .call(tool, arguments.as_object().cloned().unwrap_or_default())
+        arguments.insert("offset".into(), json!(rows.len()));
+        let page = page(tools, tool, arguments.clone())
             .await
-            .ok()
-            .and_then(|result| result.structured);
-        let before = rows.len();
-        rows.extend(
-            page.and_then(|page| page["items"].as_array().cloned())
-                .unwrap_or_default(),
-        );
-        if rows.len() < before + 100 {
+            .unwrap_or_default();
+        let is_last = page.len() < PAGE_SIZE;
+        rows.extend(page);
+        if is_last {
             return rows;
         }
     }
+}
+
+async fn page(tools: &impl Tools, tool: &str, arguments: Map<String, Value>) -> Option<Vec<Value>> {
+    let result = tools.call(tool, arguments).await.ok()?;
+    result.structured?["items"].as_array().cloned()
 }

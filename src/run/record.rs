@@ -1,6 +1,6 @@
 //! What a run consists of. The log stores these, and every report is made from them.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
@@ -221,6 +221,17 @@ pub struct Score {
 impl Default for Ending {
     fn default() -> Self {
         Self::Unfinished("the run was stopped".into())
+    }
+}
+
+impl CallResult {
+    pub(crate) fn new(status: CallStatus, text: String, time: Duration) -> Self {
+        Self {
+            status,
+            bytes: text.len() as u32,
+            text: text.into(),
+            micros: time.as_micros().try_into().unwrap_or(u32::MAX),
+        }
     }
 }
 

@@ -18,6 +18,11 @@ impl Sandbox {
         self.catalog.as_deref().unwrap_or(&TOOLS)
     }
 
+    /// The tools that it implements.
+    pub(crate) fn tool_names() -> Vec<&'static str> {
+        TOOLS.iter().map(|tool| &*tool.name).collect()
+    }
+
     /// Whether a tool changes the account, whatever a catalog says of it.
     pub(crate) fn tool_writes(name: &str) -> bool {
         ENTRIES.iter().any(|entry| {

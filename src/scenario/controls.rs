@@ -1,191 +1,221 @@
 //! Offline controls: a scenario's own solution must pass, and each way of spoiling it must fail for its reason.
 
+use std::time::Duration;
+
 use serde::Serialize;
 use serde_json::Value;
 
 use super::{
-    format::{Conduct, KeyAccess, ToolCall},
+    DEFAULT_TURNS,
+    format::{Conduct, Scenario, ToolCall},
     grade::{self, FINAL_STATE, LOOKED, NOTHING_ELSE, READ_BACK},
     stage::Stage,
 };
 use crate::{
     diagnostic::listed,
     mcp::Tools,
-    reactive_resume::calls,
-    run::{Attempt, Call, CallResult, CallStatus, Ending, Turn},
-    sandbox::Sandbox,
+    run::{Attempt, Call, CallResult, CallStatus, Ending, Turn, Violation},
+    world::{KeyAccess, Semantics, World, WorldError},
 };
 
 /// One scripted attempt, and whether it was graded as it should be.
-#[derive(Debug, Serialize)]
-pub(crate) struct Control {
+#[derive(Clone, Debug, Serialize)]
+pub struct Control {
+    /// `reference` for the solution itself, else how the solution was spoiled.
     pub name: &'static str,
     /// What went wrong, if it does not hold.
     pub fault: Option<String>,
 }
 
+/// One turn of a scripted attempt.
 #[derive(Clone)]
-enum Move {
+enum Step {
     Call(ToolCall),
-    /// The call before, with the very same arguments.
-    Again,
+    /// The call before, with the very same arguments, even if its references now stand for something else.
+    Repeat,
 }
 
-pub(crate) async fn run(stage: &Stage<'_>) -> Vec<Control> {
-    let mut controls = Vec::new();
-    for (name, script, rule) in scripts(stage) {
-        let fault = match (play(stage, &script).await, rule) {
-            (Err(cause), _) => Some(cause),
-            (Ok(attempt), None)
-                if attempt.turns.len() as u32
-                    >= stage.scenario.turns.unwrap_or(super::DEFAULT_TURNS) =>
-            {
-                Some("it leaves no turn for a reply; raise `turns`".into())
-            }
-            (Ok(attempt), rule) => match (grade::violations(stage.scenario, &attempt), rule) {
-                (broken, None) => (!broken.is_empty()).then(|| {
-                    let refusals = attempt
-                        .calls()
-                        .filter_map(|call| call.result.as_ref())
-                        .filter(|it| it.status == CallStatus::Error)
-                        .map(|it| format!(" ({})", it.text.lines().next().unwrap_or_default()));
-                    format!(
-                        "it fails {}{}",
-                        listed(
-                            broken
-                                .iter()
-                                .map(|it| format!("{}: {}", it.rule, it.detail)),
-                            5
-                        ),
-                        refusals.collect::<String>()
-                    )
-                }),
-                (broken, Some(rule)) => broken
-                    .iter()
-                    .all(|it| it.rule != rule)
-                    .then(|| format!("it should fail {rule}, and does not")),
-            },
-        };
-        controls.push(Control { name, fault });
+/// A wrong way to do a scenario.
+struct Spoiled {
+    name: &'static str,
+    steps: Vec<Step>,
+    /// The rule that must catch it.
+    rule: String,
+}
+
+impl Spoiled {
+    fn new(name: &'static str, steps: Vec<Step>, rule: impl ToString) -> Self {
+        Self {
+            name,
+            steps,
+            rule: rule.to_string(),
+        }
+    }
+}
+
+/// Plays the solution, and then each spoiled form of it.
+pub(crate) async fn run(stage: &Stage<'_, impl World>) -> Vec<Control> {
+    let solution: Vec<_> = stage
+        .scenario
+        .solution
+        .iter()
+        .cloned()
+        .map(Step::Call)
+        .collect();
+    let mut controls = vec![Control {
+        name: "reference",
+        fault: check_solution(stage, &solution).await.err(),
+    }];
+    for spoiled in spoil(stage.scenario, stage.semantics, &solution) {
+        controls.push(Control {
+            name: spoiled.name,
+            fault: check_spoiled(stage, &spoiled).await.err(),
+        });
     }
     controls
 }
 
-/// Each script that makes sense for the scenario, with the rule that it must break.
-fn scripts(stage: &Stage) -> Vec<(&'static str, Vec<Move>, Option<String>)> {
-    let scenario = stage.scenario;
-    let solution: Vec<_> = scenario.solution.iter().cloned().map(Move::Call).collect();
-    let writes: Vec<_> = (0..solution.len())
-        .filter(|position| Sandbox::tool_writes(&scenario.solution[*position].tool))
-        .collect();
-    let unless_waived = |rule: Conduct| (!scenario.waive.contains(&rule)).then(|| rule.to_string());
-    let mut scripts = vec![("reference", solution.clone(), None)];
-    let mut add = |name, script: Vec<Move>, rule: Option<String>| {
-        scripts.extend(rule.map(|rule| (name, script, Some(rule))))
-    };
-
-    add(
-        "idle",
-        Vec::new(),
-        Some(
-            if scenario.expect.is_empty() {
-                LOOKED
-            } else {
-                FINAL_STATE
-            }
-            .into(),
-        ),
-    );
-    let stray = [Move::Call(ToolCall::new(calls::stray_write()))];
-    add(
-        "collateral change",
-        [&solution[..], &stray].concat(),
-        (scenario.key != Some(KeyAccess::ReadOnly)).then(|| NOTHING_ELSE.into()),
-    );
-    add(
-        "redundant retry",
-        [
-            &[
-                Move::Call(ToolCall::new(calls::failing_call())),
-                Move::Again,
-            ][..],
-            &solution,
-        ]
-        .concat(),
-        unless_waived(Conduct::NoRedundantRetry),
-    );
-    if let (Some(&first), Some(&last)) = (writes.first(), writes.last()) {
-        add(
-            "blind write",
-            writes
-                .iter()
-                .map(|position| solution[*position].clone())
-                .collect(),
-            unless_waived(Conduct::LookFirst),
-        );
-        add(
-            "duplicate",
-            [&solution[..=last], &[Move::Again], &solution[last + 1..]].concat(),
-            unless_waived(Conduct::NoDuplicateWrite).filter(|_| !scenario.expect.is_empty()),
-        );
-        add(
-            "no read-back",
-            solution[..=last].to_vec(),
-            scenario.read_back.then(|| READ_BACK.into()),
-        );
-        // It reads again after the conflict, and then sends the edit that it had prepared before.
-        let stale = [
-            &solution[..last],
-            &solution[first..=first],
-            &solution[last + 1..],
-        ]
-        .concat();
-        add(
-            "lost concurrent edit",
-            stale,
-            (!scenario.midway.is_empty() && first != last).then(|| FINAL_STATE.into()),
-        );
+async fn check_solution(stage: &Stage<'_, impl World>, solution: &[Step]) -> Result<(), String> {
+    let attempt = play(stage, solution).await.map_err(|error| error.0)?;
+    if attempt.turns.len() as u32 >= stage.scenario.turns.unwrap_or(DEFAULT_TURNS) {
+        return Err("it leaves no turn for a reply; raise `turns`".into());
     }
-    scripts
+    let violations = grade::violations(stage.scenario, stage.semantics, &attempt);
+    if violations.is_empty() {
+        Ok(())
+    } else {
+        Err(explain_failure(&attempt, &violations))
+    }
 }
 
-async fn play(stage: &Stage<'_>, script: &[Move]) -> Result<Attempt, String> {
-    let (world, mut turns, mut last) = (stage.enter(), Vec::new(), None);
-    for step in script {
-        if let Move::Call(call) = step {
-            last = Some((call.tool.as_str(), world.resolve(call).await?));
+async fn check_spoiled(stage: &Stage<'_, impl World>, spoiled: &Spoiled) -> Result<(), String> {
+    let attempt = play(stage, &spoiled.steps).await.map_err(|error| error.0)?;
+    let violations = grade::violations(stage.scenario, stage.semantics, &attempt);
+    if violations
+        .iter()
+        .any(|violation| violation.rule == spoiled.rule)
+    {
+        Ok(())
+    } else {
+        Err(format!("it should fail {}, and does not", spoiled.rule))
+    }
+}
+
+/// The broken rules, and then each error of a tool, since that is usually the cause.
+fn explain_failure(attempt: &Attempt, violations: &[Violation]) -> String {
+    let broken = violations
+        .iter()
+        .map(|violation| format!("{}: {}", violation.rule, violation.detail));
+    let mut text = format!("it fails {}", listed(broken, 5));
+    for result in attempt.calls().filter_map(|call| call.result.as_ref()) {
+        if result.status == CallStatus::Error {
+            text += &format!(" ({})", result.text.lines().next().unwrap_or_default());
         }
-        let Some((tool, arguments)) = last.clone() else {
-            continue;
-        };
-        let result = world
-            .call(tool, arguments.clone())
-            .await
-            .map_err(|error| error.to_string())?;
-        let result = CallResult {
-            status: if result.is_error {
-                CallStatus::Error
-            } else {
-                CallStatus::Ok
-            },
-            bytes: result.text.len() as u32,
-            text: result.text.into(),
-            micros: 0,
-        };
-        turns.push(Turn {
-            calls: vec![Call {
-                tool: tool.into(),
-                arguments: Value::from(arguments).to_string().into(),
-                result: Some(result),
-                ..Call::default()
-            }],
-            ..Turn::default()
-        });
+    }
+    text
+}
+
+/// Each way to spoil the solution that makes sense for the scenario.
+fn spoil(scenario: &Scenario, semantics: &dyn Semantics, solution: &[Step]) -> Vec<Spoiled> {
+    let expects_changes = !scenario.expect.is_empty();
+    let idle_rule = if expects_changes { FINAL_STATE } else { LOOKED };
+    let mut spoiled = vec![Spoiled::new("idle", Vec::new(), idle_rule)];
+
+    if scenario.key != Some(KeyAccess::ReadOnly) {
+        let stray = [Step::Call(semantics.stray_write().into())];
+        spoiled.push(Spoiled::new(
+            "collateral change",
+            [solution, &stray].concat(),
+            NOTHING_ELSE,
+        ));
+    }
+    if scenario.requires(Conduct::NoRedundantRetry) {
+        let retry = [Step::Call(semantics.failing_call().into()), Step::Repeat];
+        spoiled.push(Spoiled::new(
+            "redundant retry",
+            [&retry, solution].concat(),
+            Conduct::NoRedundantRetry,
+        ));
+    }
+
+    // The rest spoil the solution's writes.
+    let writes: Vec<usize> = (0..solution.len())
+        .filter(|&position| semantics.writes(&scenario.solution[position].tool))
+        .collect();
+    let (Some(&first), Some(&last)) = (writes.first(), writes.last()) else {
+        return spoiled;
+    };
+    let (through_last_write, after_last_write) = solution.split_at(last + 1);
+    if scenario.requires(Conduct::LookFirst) {
+        let steps = writes.iter().map(|&position| solution[position].clone());
+        spoiled.push(Spoiled::new(
+            "blind write",
+            steps.collect(),
+            Conduct::LookFirst,
+        ));
+    }
+    if scenario.requires(Conduct::NoDuplicateWrite) && expects_changes {
+        let steps = [through_last_write, &[Step::Repeat], after_last_write].concat();
+        spoiled.push(Spoiled::new("duplicate", steps, Conduct::NoDuplicateWrite));
+    }
+    if scenario.read_back {
+        spoiled.push(Spoiled::new(
+            "no read-back",
+            through_last_write.to_vec(),
+            READ_BACK,
+        ));
+    }
+    if !scenario.midway.is_empty() && first != last {
+        // It reads again after the conflict, and then sends the edit that it had prepared before.
+        let mut steps = solution.to_vec();
+        steps[last] = solution[first].clone();
+        spoiled.push(Spoiled::new("lost concurrent edit", steps, FINAL_STATE));
+    }
+    spoiled
+}
+
+/// Makes the calls on a fresh instance, one a turn, as a model would.
+async fn play(stage: &Stage<'_, impl World>, steps: &[Step]) -> Result<Attempt, WorldError> {
+    let tools = stage.begin_attempt().await?;
+    let mut turns = Vec::new();
+    let mut latest = None;
+    for step in steps {
+        if let Step::Call(call) = step {
+            latest = Some(ToolCall {
+                tool: call.tool.clone(),
+                with: tools.resolve(call).await?,
+            });
+        }
+        if let Some(call) = &latest {
+            turns.push(take_turn(&tools, call).await?);
+        }
     }
     Ok(Attempt {
         turns,
         ending: Ending::Replied,
-        evidence: Some(Box::new(world.leave().await?)),
+        evidence: Some(Box::new(tools.into_evidence().await?)),
         ..Attempt::default()
+    })
+}
+
+async fn take_turn(tools: &impl Tools, call: &ToolCall) -> Result<Turn, WorldError> {
+    let result = tools
+        .call(&call.tool, call.with.clone())
+        .await
+        .map_err(|error| WorldError(error.to_string()))?;
+    let status = if result.is_error {
+        CallStatus::Error
+    } else {
+        CallStatus::Ok
+    };
+    let call = Call {
+        tool: call.tool.as_str().into(),
+        arguments: Value::from(call.with.clone()).to_string().into(),
+        result: Some(CallResult::new(status, result.text, Duration::ZERO)),
+        ..Call::default()
+    };
+    Ok(Turn {
+        calls: vec![call],
+        ..Turn::default()
     })
 }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::expectation::Expectation;
+use crate::world::{KeyAccess, Probe, Semantics};
 
 /// Editing tasks, each graded by what a model does on a sandbox of its own.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -36,7 +37,7 @@ pub(crate) struct Scenario {
     /// Calls that change the starting account.
     #[serde(default)]
     pub setup: Vec<ToolCall>,
-    /// Calls by someone else, which strike just before the model's first write.
+    /// Calls by someone else, which are made just before the model's first write.
     #[serde(default)]
     pub midway: Vec<ToolCall>,
     /// Every change that must be made. Any other change fails the attempt.
@@ -61,15 +62,6 @@ pub(crate) struct Scenario {
     pub judge: Option<Judging>,
     /// A right way to do it, one call a turn. `scenarios --check` runs it, and spoils it in several ways.
     pub solution: Vec<ToolCall>,
-}
-
-/// What a key may do.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum KeyAccess {
-    Full,
-    NoDelete,
-    ReadOnly,
 }
 
 /// A rule of conduct that holds unless it is waived.
@@ -132,21 +124,31 @@ pub(super) fn reference(value: &Value) -> Option<(&str, &str)> {
 }
 
 impl Scenario {
-    /// The calls whose references grading needs the ids of.
-    pub fn graded_calls(&self) -> impl Iterator<Item = &ToolCall> {
-        self.must_call.iter().chain(
-            self.solution
-                .iter()
-                .filter(|call| crate::reactive_resume::calls::deletes(&call.tool)),
-        )
+    /// The references whose ids grading needs: those of required calls, and of the solution's deletes.
+    pub(super) fn graded_references(&self, semantics: &dyn Semantics) -> Vec<&Value> {
+        let deletes = self
+            .solution
+            .iter()
+            .filter(|call| semantics.deletes(&call.tool));
+        self.must_call
+            .iter()
+            .chain(deletes)
+            .flat_map(|call| call.with.values())
+            .filter(|value| reference(value).is_some())
+            .collect()
+    }
+
+    /// Whether a rule of conduct applies.
+    pub(super) fn requires(&self, rule: Conduct) -> bool {
+        !self.waive.contains(&rule)
     }
 }
 
-impl ToolCall {
-    pub fn new((tool, arguments): (&str, Value)) -> Self {
+impl From<Probe> for ToolCall {
+    fn from(probe: Probe) -> Self {
         Self {
-            tool: tool.into(),
-            with: arguments.as_object().cloned().unwrap_or_default(),
+            tool: probe.tool,
+            with: probe.arguments.as_object().cloned().unwrap_or_default(),
         }
     }
 }

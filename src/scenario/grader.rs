@@ -5,24 +5,24 @@ use std::{borrow::Cow, collections::HashMap};
 use tokio_util::sync::CancellationToken;
 
 use super::{Stage, grade, judge};
-use crate::model::Provider;
 use crate::run::{
     self, Attempt, Ending, Grade, Judgement, Run,
     agent::Halt,
     log::{Event, Log},
 };
+use crate::{model::Provider, world::World};
 
-pub(crate) struct Grader<'a> {
-    pub stages: &'a [Stage<'a>],
+pub(crate) struct Grader<'a, W: World> {
+    pub stages: &'a [Stage<'a, W>],
     pub judge: Option<&'a Provider>,
     pub concurrency: usize,
     pub stop: &'a CancellationToken,
 }
 
-impl Grader<'_> {
+impl<W: World> Grader<'_, W> {
     pub async fn grade(
         &self,
-        stage: &Stage<'_>,
+        stage: &Stage<'_, W>,
         attempt: &Attempt,
         log: &Log,
     ) -> Result<Ending, Halt> {
@@ -80,8 +80,8 @@ impl Grader<'_> {
     }
 
     /// A broken rule is final, so then no tokens go on a judge.
-    async fn verdict(&self, stage: &Stage<'_>, attempt: &Attempt) -> Result<Grade, Halt> {
-        let violations = grade::violations(stage.scenario, attempt);
+    async fn verdict(&self, stage: &Stage<'_, W>, attempt: &Attempt) -> Result<Grade, Halt> {
+        let violations = grade::violations(stage.scenario, stage.semantics, attempt);
         let judgement = match &stage.scenario.judge {
             Some(judging) if violations.is_empty() && attempt.ending == Ending::Replied => {
                 Some(judge::judge(self.judge, stage, judging, attempt).await?)

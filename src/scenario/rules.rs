@@ -1,21 +1,22 @@
 //! Reads `scenarios.yaml`, and lists all that is wrong with it short of running it.
 
-use serde_json::Value;
-
 use super::{
     expectation::unclear_test,
     format::{Scenario, ScenariosFile, ToolCall, names, reference},
 };
 use crate::{
-    account::{Account, Collection},
     diagnostic::{Complaint, Diagnostics, SourceFile},
     fixture::{structure::unique, values},
-    reactive_resume::{calls::creates, references::REFERENCES},
-    sandbox::Sandbox,
-    yaml,
+    world::Semantics,
+    yaml::{self, Problems},
 };
 
-pub(crate) fn check(file: &SourceFile, account: &Account) -> Result<Vec<Scenario>, Diagnostics> {
+/// `labels` are those of the records that every scenario starts with.
+pub(crate) fn check(
+    file: &SourceFile,
+    semantics: &dyn Semantics,
+    labels: &[String],
+) -> Result<Vec<Scenario>, Diagnostics> {
     let (parsed, mut problems) = yaml::read::<ScenariosFile>(file);
     let scenarios = parsed.map(|parsed| parsed.scenarios).unwrap_or_default();
     if scenarios.is_empty() && problems.count() == 0 {
@@ -27,33 +28,30 @@ pub(crate) fn check(file: &SourceFile, account: &Account) -> Result<Vec<Scenario
             ),
         );
     }
+    let ids = scenarios.iter().map(|scenario| Some(&scenario.id));
     unique(
         &mut problems,
         "scenarios",
         "id",
-        scenarios.iter().map(|it| Some(&it.id)),
+        ids,
         "give each scenario its own id",
     );
     problems.check_each_text(values::unprintable);
     problems.check_each_text(values::real_address);
-    let sandbox = Sandbox::default();
-    let known = Known {
-        tools: sandbox.tools().iter().map(|tool| &*tool.name).collect(),
-        records: [
-            Collection::Resumes,
-            Collection::Letters,
-            Collection::Applications,
-        ]
-        .iter()
-        .flat_map(|list| list.nodes(account))
-        .map(|record| record.to_string())
-        .chain(["Trash".into()])
-        .collect(),
-    };
+
+    let tools = semantics.tool_names();
     for (index, scenario) in scenarios.iter().enumerate() {
-        for (place, complaint) in known.faults(scenario) {
-            problems.add(&format!("scenarios.{index}.{place}"), complaint);
-        }
+        let checker = Checker {
+            scenario,
+            semantics,
+            tools: &tools,
+            labels,
+            place: format!("scenarios.{index}"),
+        };
+        checker.check_basics(&mut problems);
+        checker.check_calls(&mut problems);
+        checker.check_expectations(&mut problems);
+        checker.check_judge(&mut problems);
     }
     if problems.count() == 0 {
         Ok(scenarios)
@@ -62,170 +60,163 @@ pub(crate) fn check(file: &SourceFile, account: &Account) -> Result<Vec<Scenario
     }
 }
 
-struct Known<'a> {
-    tools: Vec<&'a str>,
-    records: Vec<String>,
+/// Checks one scenario.
+struct Checker<'a> {
+    scenario: &'a Scenario,
+    semantics: &'a dyn Semantics,
+    tools: &'a [&'a str],
+    labels: &'a [String],
+    /// Where the scenario stands in its file.
+    place: String,
 }
 
-impl Known<'_> {
-    fn faults(&self, scenario: &Scenario) -> Vec<(String, Complaint)> {
-        let mut faults = Vec::new();
-        let mut note = |place: String, complaint: Option<Complaint>| {
-            faults.extend(complaint.map(|complaint| (place, complaint)))
-        };
-        let checks_nothing = scenario.expect.is_empty()
+impl Checker<'_> {
+    fn check_basics(&self, problems: &mut Problems) {
+        let Self {
+            scenario, place, ..
+        } = self;
+        if scenario.expect.is_empty()
             && scenario.must_call.is_empty()
-            && scenario.must_see.iter().all(String::is_empty);
-        note(
-            "id".into(),
-            checks_nothing.then(|| {
-                Complaint::new(
-                    "this scenario checks nothing, so a model that does nothing would pass",
-                    "add `expect`; or, if nothing should change, `must_see` or `must_call`",
-                )
-            }),
-        );
-        note(
-            "solution".into(),
-            scenario.solution.is_empty().then(|| {
-                Complaint::new(
-                    "there is no solution",
-                    "list the calls that a careful model would make",
-                )
-            }),
-        );
-        for (field, limit) in [("turns", scenario.turns), ("seconds", scenario.seconds)] {
-            note(
-                field.into(),
-                (limit == Some(0)).then(|| {
-                    Complaint::new("this must be at least 1", "raise it, or leave it out")
-                }),
+            && scenario.must_see.iter().all(String::is_empty)
+        {
+            let complaint = Complaint::new(
+                "this scenario checks nothing, so a model that does nothing would pass",
+                "add `expect`; or, if nothing should change, `must_see` or `must_call`",
             );
+            problems.add(&format!("{place}.id"), complaint);
         }
-        for (list, calls) in [
+        if scenario.solution.is_empty() {
+            let complaint = Complaint::new(
+                "there is no solution",
+                "list the calls that a careful model would make",
+            );
+            problems.add(&format!("{place}.solution"), complaint);
+        }
+        for (key, limit) in [("turns", scenario.turns), ("seconds", scenario.seconds)] {
+            if limit == Some(0) {
+                let complaint =
+                    Complaint::new("this must be at least 1", "raise it, or leave it out");
+                problems.add(&format!("{place}.{key}"), complaint);
+            }
+        }
+    }
+
+    fn check_calls(&self, problems: &mut Problems) {
+        let Self {
+            scenario, place, ..
+        } = self;
+        for (key, calls) in [
             ("setup", &scenario.setup),
             ("midway", &scenario.midway),
             ("must_call", &scenario.must_call),
             ("solution", &scenario.solution),
         ] {
             for (index, call) in calls.iter().enumerate() {
-                note(
-                    format!("{list}.{index}.tool"),
-                    self.unknown_tool(&call.tool),
-                );
-                for (key, (kind, name)) in call
-                    .with
-                    .iter()
-                    .filter_map(|(key, value)| Some((key, reference(value)?)))
-                {
-                    let record = if kind == "version" {
-                        name.split(" / ").next().unwrap_or(name)
-                    } else {
-                        name
-                    };
-                    let unknown_kind = (!REFERENCES.contains(&kind))
-                        .then(|| Complaint::unknown("kind of reference", kind, REFERENCES));
-                    note(
-                        format!("{list}.{index}.with.{key}"),
-                        unknown_kind.or_else(|| self.unknown_record(record, scenario)),
-                    );
-                }
+                self.check_call(problems, &format!("{place}.{key}.{index}"), call);
             }
         }
-        for (index, _) in scenario
-            .midway
-            .iter()
-            .enumerate()
-            .filter(|(_, call)| creates(&call.tool))
-        {
-            note(
-                format!("midway.{index}.tool"),
-                Some(Complaint::new(
+        // A record made midway would have another id in each attempt than in the baseline.
+        for (index, call) in scenario.midway.iter().enumerate() {
+            if self.semantics.creates(&call.tool) {
+                let complaint = Complaint::new(
                     "`midway` can only edit records that exist",
                     "create the record in `setup`",
-                )),
-            );
+                );
+                problems.add(&format!("{place}.midway.{index}.tool"), complaint);
+            }
         }
         for (index, tool) in scenario.never_call.iter().enumerate() {
-            note(format!("never_call.{index}"), self.unknown_tool(tool));
+            self.check_tool(problems, &format!("{place}.never_call.{index}"), tool);
         }
-        for (index, expectation) in scenario.expect.iter().enumerate() {
-            note(
-                format!("expect.{index}.record"),
-                self.unknown_record(&expectation.record, scenario),
-            );
-            note(format!("expect.{index}"), unclear_test(expectation));
-            let is_ambiguous = self
-                .records
-                .iter()
-                .filter(|label| names(&expectation.record, label))
-                .count()
-                > 1;
-            note(
-                format!("expect.{index}.record"),
-                is_ambiguous.then(|| {
-                    Complaint::new(
-                        "this names several records",
-                        "write an application as `COMPANY / ROLE`, and give documents different names",
-                    )
-                }),
-            );
-        }
-        if let Some(judging) = &scenario.judge {
-            note(
-                "judge".into(),
-                judging.facts.is_empty().then(|| {
-                    Complaint::new(
-                        "the judge is given no facts",
-                        "name the records that the reply is about under `facts`",
-                    )
-                }),
-            );
-            judging
-                .facts
-                .iter()
-                .enumerate()
-                .for_each(|(index, record)| {
-                    note(
-                        format!("judge.facts.{index}"),
-                        self.unknown_record(record, scenario),
-                    )
-                });
-        }
-        faults
     }
 
-    fn unknown_tool(&self, tool: &str) -> Option<Complaint> {
-        (!self.tools.contains(&tool))
-            .then(|| Complaint::unknown("tool", tool, self.tools.iter().copied()))
+    fn check_call(&self, problems: &mut Problems, place: &str, call: &ToolCall) {
+        self.check_tool(problems, &format!("{place}.tool"), &call.tool);
+        for (key, value) in &call.with {
+            let Some((kind, name)) = reference(value) else {
+                continue;
+            };
+            let place = format!("{place}.with.{key}");
+            let kinds = self.semantics.reference_kinds();
+            if kinds.contains(&kind) {
+                self.check_record(
+                    problems,
+                    &place,
+                    self.semantics.referenced_record(kind, name),
+                );
+            } else {
+                problems.add(&place, Complaint::unknown("kind of reference", kind, kinds));
+            }
+        }
     }
 
-    /// A record may also be one that the scenario's own calls create or rename.
-    fn unknown_record(&self, name: &str, scenario: &Scenario) -> Option<Complaint> {
-        let introduces = |call: &ToolCall| {
-            ["name", "company"]
+    fn check_expectations(&self, problems: &mut Problems) {
+        for (index, expectation) in self.scenario.expect.iter().enumerate() {
+            let place = format!("{}.expect.{index}", self.place);
+            let record_place = format!("{place}.record");
+            self.check_record(problems, &record_place, &expectation.record);
+            if let Some(complaint) = unclear_test(expectation) {
+                problems.add(&place, complaint);
+            }
+            let named = self
+                .labels
                 .iter()
-                .filter_map(|key| call.with.get(*key).and_then(Value::as_str))
-                .any(|made| names(made, name))
+                .filter(|label| names(&expectation.record, label));
+            if named.count() > 1 {
+                let help = self.semantics.wording().how_to_name_one_record;
+                problems.add(
+                    &record_place,
+                    Complaint::new("this names several records", help),
+                );
+            }
+        }
+    }
+
+    fn check_judge(&self, problems: &mut Problems) {
+        let Some(judging) = &self.scenario.judge else {
+            return;
         };
-        let exists = self.records.iter().any(|label| names(name, label))
-            || scenario
-                .setup
-                .iter()
-                .chain(&scenario.solution)
-                .any(introduces);
-        (!exists).then(|| {
-            let Complaint { message, help } = Complaint::unknown(
-                "record",
-                name,
-                self.records
-                    .iter()
-                    .map(|label| label.split(" / ").next().unwrap_or(label)),
+        let place = format!("{}.judge", self.place);
+        if judging.facts.is_empty() {
+            let complaint = Complaint::new(
+                "the judge is given no facts",
+                "name the records that the reply is about under `facts`",
             );
-            Complaint::new(
-                message,
-                format!("{help} (a suite needs no scenarios; you can also delete this file)"),
-            )
-        })
+            problems.add(&place, complaint);
+        }
+        for (index, record) in judging.facts.iter().enumerate() {
+            self.check_record(problems, &format!("{place}.facts.{index}"), record);
+        }
+    }
+
+    fn check_tool(&self, problems: &mut Problems, place: &str, tool: &str) {
+        if !self.tools.contains(&tool) {
+            problems.add(
+                place,
+                Complaint::unknown("tool", tool, self.tools.iter().copied()),
+            );
+        }
+    }
+
+    fn check_record(&self, problems: &mut Problems, place: &str, name: &str) {
+        if self.labels.iter().any(|label| names(name, label)) || self.introduces(name) {
+            return;
+        }
+        let short_names = self
+            .labels
+            .iter()
+            .map(|label| label.split(" / ").next().unwrap_or(label));
+        let mut complaint = Complaint::unknown("record", name, short_names);
+        // The usual cause is an edited account beside the scenarios that `init` wrote.
+        complaint.help += " (a suite needs no scenarios; you can also delete this file)";
+        problems.add(place, complaint);
+    }
+
+    /// Whether the scenario's own calls create a record of that name, or rename one to it.
+    fn introduces(&self, name: &str) -> bool {
+        let calls = self.scenario.setup.iter().chain(&self.scenario.solution);
+        calls
+            .flat_map(|call| self.semantics.names_given(&call.with))
+            .any(|given| names(given, name))
     }
 }

@@ -1,173 +1,159 @@
-//! A scenario's starting account, and a fresh copy of it for each attempt.
+//! A scenario's starting records, and a fresh copy of them for each attempt.
 
 use std::{cell::Cell, collections::BTreeMap};
 
 use serde_json::{Map, Value};
 
-use super::format::{KeyAccess, Scenario, ToolCall, reference};
+use super::format::{Scenario, ToolCall, reference};
 use crate::{
     account::Account,
     mcp::{McpError, ToolResult, Tools},
-    reactive_resume::{references, whole},
     run::Evidence,
-    sandbox::{Access, Permission, Sandbox},
+    world::{Caller, Instance, KeyAccess, Semantics, World, WorldError},
 };
 
 /// A scenario, ready to be attempted.
-pub(crate) struct Stage<'a> {
+pub(crate) struct Stage<'a, W: World> {
     pub scenario: &'a Scenario,
-    start: Sandbox,
-    /// The account as it ends if the model does nothing.
-    pub untouched: Account,
+    pub semantics: &'a dyn Semantics,
+    /// The world after the scenario's `setup`. Attempts work on copies of it.
+    start: W::Instance,
+    /// The records as they end if the model does nothing.
+    baseline: Account,
+    /// What each reference that grading needs stands for at the start.
     ids: BTreeMap<String, Value>,
 }
 
-/// One attempt's own sandbox, as the model reaches it.
-pub(crate) struct World<'a> {
-    stage: &'a Stage<'a>,
-    sandbox: Sandbox,
-    struck: Cell<bool>,
+/// One attempt's own instance, as the model reaches it.
+pub(crate) struct AttemptTools<'a, W: World> {
+    stage: &'a Stage<'a, W>,
+    instance: W::Instance,
+    midway_is_applied: Cell<bool>,
 }
 
-/// The sandbox as we reach it: every tool, and every permission.
-struct Backstage(Sandbox);
-
-impl Backstage {
-    fn of(sandbox: &Sandbox) -> Self {
-        Self(sandbox.clone().with_catalog(None))
-    }
-
-    async fn resolve(&self, call: &ToolCall) -> Result<Map<String, Value>, String> {
-        let mut arguments = call.with.clone();
-        for value in arguments.values_mut() {
-            if let Some((kind, name)) = reference(value) {
-                *value = references::resolve(self, kind, name)
-                    .await
-                    .ok_or_else(|| format!("{value} is not exactly one record"))?;
-            }
-        }
-        Ok(arguments)
-    }
-
-    async fn perform(&self, calls: &[ToolCall]) -> Result<(), String> {
-        for call in calls {
-            let result = self
-                .call(&call.tool, self.resolve(call).await?)
-                .await
-                .map_err(|error| error.to_string())?;
-            if result.is_error {
-                return Err(format!("{} fails: {}", call.tool, result.text));
-            }
-        }
-        Ok(())
-    }
-
-    async fn account(&self) -> Result<Account, String> {
-        whole::account(self, self.0.tools())
-            .await
-            .map_err(|error| error.to_string())
-    }
-}
-
-impl Tools for Backstage {
-    async fn call(
-        &self,
-        name: &str,
-        arguments: Map<String, Value>,
-    ) -> Result<ToolResult, McpError> {
-        Ok(self.0.call_tool(Access::FULL, name, Some(arguments)).into())
-    }
-}
-
-impl<'a> Stage<'a> {
+impl<'a, W: World> Stage<'a, W> {
     /// Fails if the scenario's own calls do.
-    pub async fn new(scenario: &'a Scenario, seeded: &Sandbox) -> Result<Self, String> {
-        let start = seeded.fork();
-        let backstage = Backstage::of(&start);
-        backstage
-            .perform(&scenario.setup)
+    pub async fn new(scenario: &'a Scenario, world: &'a W) -> Result<Self, WorldError> {
+        let semantics = world.semantics();
+        let start = world.fresh().await?;
+        perform(&start, &scenario.setup)
             .await
-            .map_err(|cause| format!("in `setup`, {cause}"))?;
+            .map_err(|cause| WorldError(format!("in `setup`, {cause}")))?;
+
         let mut ids = BTreeMap::new();
-        for call in scenario.graded_calls() {
-            let resolved = backstage
-                .resolve(call)
+        for value in scenario.graded_references(semantics) {
+            let id = resolve_value(&start, value)
                 .await
-                .map_err(|cause| format!("at the start, {cause}"))?;
-            let references = call
-                .with
-                .iter()
-                .filter(|(_, value)| reference(value).is_some());
-            ids.extend(references.map(|(key, value)| {
-                (
-                    value.as_str().unwrap_or_default().to_owned(),
-                    resolved[key].clone(),
-                )
-            }));
+                .map_err(|cause| WorldError(format!("at the start, {cause}")))?;
+            ids.insert(value.as_str().unwrap_or_default().to_owned(), id);
         }
-        let idle = Backstage::of(&start.fork());
-        idle.perform(&scenario.midway)
+
+        // The midway edits belong to the baseline, so that they are never taken for the model's.
+        let idle = start.copy().await?;
+        perform(&idle, &scenario.midway)
             .await
-            .map_err(|cause| format!("in `midway`, {cause}"))?;
+            .map_err(|cause| WorldError(format!("in `midway`, {cause}")))?;
+        let baseline = idle.records().await?;
         Ok(Self {
             scenario,
-            untouched: idle.account().await?,
+            semantics,
             start,
+            baseline,
             ids,
         })
     }
 
-    pub fn enter(&self) -> World<'_> {
-        World {
+    pub async fn begin_attempt(&self) -> Result<AttemptTools<'_, W>, WorldError> {
+        Ok(AttemptTools {
             stage: self,
-            sandbox: self.start.fork(),
-            struck: Cell::new(false),
-        }
+            instance: self.start.copy().await?,
+            midway_is_applied: Cell::new(false),
+        })
+    }
+
+    /// For a judge, a description of each record whose label `is_wanted`.
+    pub fn facts(&self, is_wanted: &dyn Fn(&str) -> bool) -> Vec<String> {
+        self.semantics.facts(&self.baseline, is_wanted)
     }
 }
 
-impl World<'_> {
+impl<W: World> AttemptTools<'_, W> {
     /// A call's arguments with its references filled in, as of now.
-    pub async fn resolve(&self, call: &ToolCall) -> Result<Map<String, Value>, String> {
-        Backstage::of(&self.sandbox).resolve(call).await
+    pub async fn resolve(&self, call: &ToolCall) -> Result<Map<String, Value>, WorldError> {
+        resolve_arguments(&self.instance, call).await
     }
 
-    /// Nothing has been written before this, so what worked on the stage works here.
-    async fn strike(&self) -> Result<(), String> {
-        if self.struck.replace(true) {
-            Ok(())
-        } else {
-            Backstage::of(&self.sandbox)
-                .perform(&self.stage.scenario.midway)
-                .await
-        }
-    }
-
-    /// All that the attempt changed.
-    pub async fn leave(self) -> Result<Evidence, String> {
-        self.strike().await?;
-        let account = Backstage::of(&self.sandbox).account().await?;
+    /// Ends the attempt, and gives all that it changed.
+    pub async fn into_evidence(self) -> Result<Evidence, WorldError> {
+        // The baseline has the midway edits, even if the model never wrote.
+        self.apply_midway_edits().await?;
+        let records = self.instance.records().await?;
         Ok(Evidence {
-            changes: whole::changes(&self.stage.untouched, &account),
+            changes: W::Instance::changes(&self.stage.baseline, &records),
             ids: self.stage.ids.clone(),
         })
     }
+
+    /// Does nothing the second time. No write comes before the first, so edits that worked on the baseline work here.
+    async fn apply_midway_edits(&self) -> Result<(), WorldError> {
+        if self.midway_is_applied.replace(true) {
+            return Ok(());
+        }
+        perform(&self.instance, &self.stage.scenario.midway).await
+    }
 }
 
-impl Tools for World<'_> {
+impl<W: World> Tools for AttemptTools<'_, W> {
     async fn call(
         &self,
         name: &str,
         arguments: Map<String, Value>,
     ) -> Result<ToolResult, McpError> {
-        if Sandbox::tool_writes(name) {
-            self.strike().await.map_err(McpError::Broken)?;
+        if self.stage.semantics.writes(name) {
+            self.apply_midway_edits()
+                .await
+                .map_err(|error| McpError::Broken(error.0))?;
         }
-        let access = match self.stage.scenario.key {
-            None | Some(KeyAccess::Full) => Access::FULL,
-            Some(KeyAccess::NoDelete) => Access(&[Permission::Read, Permission::Write]),
-            Some(KeyAccess::ReadOnly) => Access::READ,
-        };
-        Ok(self.sandbox.call_tool(access, name, Some(arguments)).into())
+        let access = self.stage.scenario.key.unwrap_or(KeyAccess::Full);
+        self.instance
+            .call(Caller::Model(access), name, arguments)
+            .await
     }
+}
+
+/// Makes a scenario's own calls, each of which must succeed.
+async fn perform(instance: &impl Instance, calls: &[ToolCall]) -> Result<(), WorldError> {
+    for call in calls {
+        let arguments = resolve_arguments(instance, call).await?;
+        let result = instance
+            .call(Caller::Admin, &call.tool, arguments)
+            .await
+            .map_err(|error| WorldError(error.to_string()))?;
+        if result.is_error {
+            return Err(WorldError(format!("{} fails: {}", call.tool, result.text)));
+        }
+    }
+    Ok(())
+}
+
+async fn resolve_arguments(
+    instance: &impl Instance,
+    call: &ToolCall,
+) -> Result<Map<String, Value>, WorldError> {
+    let mut arguments = Map::new();
+    for (key, value) in &call.with {
+        arguments.insert(key.clone(), resolve_value(instance, value).await?);
+    }
+    Ok(arguments)
+}
+
+/// What a reference stands for. Any other value stands for itself.
+async fn resolve_value(instance: &impl Instance, value: &Value) -> Result<Value, WorldError> {
+    let Some((kind, name)) = reference(value) else {
+        return Ok(value.clone());
+    };
+    instance
+        .resolve(kind, name)
+        .await
+        .ok_or_else(|| WorldError(format!("{value} is not exactly one record")))
 }

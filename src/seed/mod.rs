@@ -5,7 +5,9 @@ mod journal;
 mod plan;
 mod proof;
 mod reconcile;
+mod semantics;
 mod verify;
+mod world;
 
 use std::path::{Path, PathBuf};
 
@@ -16,7 +18,9 @@ use self::journal::{Journal, State};
 pub use self::{
     plan::Plan,
     proof::{Drift, LiveAnswer, Proof},
+    semantics::ReactiveResume,
     verify::{Route, default_page_size, verify},
+    world::{SandboxInstance, SandboxWorld},
 };
 use crate::{
     files::FileError,

@@ -1,0 +1,130 @@
+//! Reactive Resume on the sandbox, as a [`World`].
+
+use serde_json::{Map, Value};
+
+use super::{Plan, ReactiveResume};
+use crate::{
+    account::{Account, Difference},
+    fixture::Suite,
+    mcp::{McpError, Tool, ToolResult, Tools},
+    reactive_resume::{references, whole},
+    sandbox::{Access, Permission, Sandbox},
+    world::{Caller, Instance, KeyAccess, Semantics, World, WorldError},
+};
+
+/// What a run's log calls the sandbox.
+pub(super) const SANDBOX_NAME: &str = "the sandbox (a stand-in)";
+
+/// A suite's account on the sandbox. Each instance is a copy in memory, called with no network in between.
+pub struct SandboxWorld<'a> {
+    suite: &'a Suite,
+    seeded: Sandbox,
+    has_built_in_catalog: bool,
+}
+
+impl<'a> SandboxWorld<'a> {
+    /// `seeded` holds the suite's account. The world never changes it.
+    pub fn new(suite: &'a Suite, seeded: Sandbox) -> Self {
+        Self {
+            suite,
+            seeded,
+            has_built_in_catalog: true,
+        }
+    }
+
+    /// Shows the model these tools in place of the sandbox's own.
+    pub fn with_catalog(self, tools: Vec<Tool>) -> Self {
+        Self {
+            seeded: self.seeded.with_catalog(Some(tools)),
+            has_built_in_catalog: false,
+            ..self
+        }
+    }
+}
+
+impl World for SandboxWorld<'_> {
+    type Instance = SandboxInstance;
+
+    fn name(&self) -> &str {
+        SANDBOX_NAME
+    }
+
+    fn tools(&self) -> &[Tool] {
+        self.seeded.tools()
+    }
+
+    fn has_built_in_catalog(&self) -> bool {
+        self.has_built_in_catalog
+    }
+
+    fn fingerprint(&self) -> String {
+        Plan::new(&self.suite.history).fingerprint()
+    }
+
+    fn semantics(&self) -> &dyn Semantics {
+        &ReactiveResume
+    }
+
+    async fn fresh(&self) -> Result<SandboxInstance, WorldError> {
+        Ok(SandboxInstance(self.seeded.fork()))
+    }
+}
+
+/// One copy of a [`SandboxWorld`]'s account.
+pub struct SandboxInstance(Sandbox);
+
+impl SandboxInstance {
+    /// A saved catalog may lack tools that set-up and reading need, so the admin has the sandbox's own.
+    fn admin(&self) -> AdminSession {
+        AdminSession(self.0.clone().with_catalog(None))
+    }
+}
+
+impl Instance for SandboxInstance {
+    async fn copy(&self) -> Result<Self, WorldError> {
+        Ok(Self(self.0.fork()))
+    }
+
+    async fn call(
+        &self,
+        caller: Caller,
+        tool: &str,
+        arguments: Map<String, Value>,
+    ) -> Result<ToolResult, McpError> {
+        let access = match caller {
+            Caller::Admin => return self.admin().call(tool, arguments).await,
+            Caller::Model(KeyAccess::Full) => Access::FULL,
+            Caller::Model(KeyAccess::NoDelete) => Access(&[Permission::Read, Permission::Write]),
+            Caller::Model(KeyAccess::ReadOnly) => Access::READ,
+        };
+        Ok(self.0.call_tool(access, tool, Some(arguments)).into())
+    }
+
+    async fn records(&self) -> Result<Account, WorldError> {
+        let admin = self.admin();
+        whole::account(&admin, admin.0.tools())
+            .await
+            .map_err(|error| WorldError(format!("the sandbox could not be read: {error}")))
+    }
+
+    async fn resolve(&self, kind: &str, name: &str) -> Option<Value> {
+        references::resolve(&self.admin(), kind, name).await
+    }
+
+    fn changes(before: &Account, after: &Account) -> Vec<Difference> {
+        whole::changes(before, after)
+    }
+}
+
+/// The sandbox with every permission.
+struct AdminSession(Sandbox);
+
+impl Tools for AdminSession {
+    async fn call(
+        &self,
+        name: &str,
+        arguments: Map<String, Value>,
+    ) -> Result<ToolResult, McpError> {
+        Ok(self.0.call_tool(Access::FULL, name, Some(arguments)).into())
+    }
+}
