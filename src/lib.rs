@@ -38,6 +38,7 @@ pub mod calendar;
 #[doc(hidden)]
 pub mod cli;
 pub mod diagnostic;
+mod digest;
 mod files;
 pub mod fixture;
 mod http;

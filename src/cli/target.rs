@@ -13,8 +13,8 @@ use crate::{
     Key,
     fixture::Suite,
     reactive_resume::{Client, Origin},
-    sandbox::{self, Conditions, Listening, Sandbox},
-    seed::{self, Plan},
+    sandbox::{Conditions, Sandbox},
+    seed::{self, SandboxError, ServedSandbox},
 };
 
 pub(super) const DEFAULT_CONCURRENCY: u16 = 16;
@@ -50,7 +50,7 @@ impl From<&ConditionArgs> for Conditions {
 pub(super) struct Target {
     pub origin: Origin,
     pub key: Key,
-    _sandbox: Option<Listening>,
+    _sandbox: Option<ServedSandbox>,
 }
 
 impl Target {
@@ -74,17 +74,11 @@ impl Target {
 
     /// `sandbox` on a free port, with one of its public keys.
     pub async fn embedded(sandbox: &Sandbox, key: &str) -> Result<Self, Failure> {
-        let listening = sandbox
-            .serve(bind(0).await?)
-            .map_err(|error| Failure::new(Exit::Refused, error))?;
-        let origin = listening
-            .origin
-            .parse()
-            .expect("the sandbox listens on loopback");
+        let served = ServedSandbox::start(sandbox).await?;
         Ok(Self {
-            origin,
+            origin: served.origin(),
             key: Key::new(key).expect("the sandbox's keys are plain words"),
-            _sandbox: Some(listening),
+            _sandbox: Some(served),
         })
     }
 
@@ -115,24 +109,24 @@ pub(super) async fn bind(port: u16) -> Result<TcpListener, Failure> {
         .map_err(taken)
 }
 
-/// A sandbox that the real seeder has filled with the suite.
+/// A sandbox that holds the suite, filled under a progress bar.
 pub(super) async fn seeded_sandbox(
     suite: &Suite,
     stop: &CancellationToken,
 ) -> Result<Sandbox, Failure> {
-    let sandbox = Sandbox::default();
-    let target = Target::embedded(&sandbox, sandbox::WRITE_KEY).await?;
-    let plan = Plan::new(&suite.history);
-    let bar = super::terminal::progress_bar(plan.writes(), "writes to the sandbox");
-    let options = seed::Options {
-        stop: stop.clone(),
-        progress: Some(&|done| bar.set_position(done as u64)),
-        ..Default::default()
-    };
-    seed::fill(suite, &plan, &target.client(DEFAULT_CONCURRENCY), options)
-        .await
-        .map_err(|error| {
-            Failure::new(Exit::Refused, format!("cannot fill the sandbox: {error}"))
-        })?;
+    let bar = super::terminal::progress_bar(0, "writes to the sandbox");
+    let sandbox = seed::sandbox_with_progress(suite, stop, &|done, writes| {
+        bar.update(|state| {
+            state.set_len(writes as u64);
+            state.set_pos(done as u64);
+        });
+    })
+    .await?;
     Ok(sandbox)
+}
+
+impl From<SandboxError> for Failure {
+    fn from(error: SandboxError) -> Self {
+        Self::new(Exit::Refused, error)
+    }
 }

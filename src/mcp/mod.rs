@@ -2,10 +2,11 @@
 
 mod child;
 mod error;
+mod server;
 
 use std::{collections::HashMap, time::Duration};
 
-use reqwest::header::HeaderName;
+pub use reqwest::header::HeaderName;
 pub use rmcp::model::Tool;
 use rmcp::{
     RoleClient,
@@ -21,7 +22,7 @@ use rmcp::{
 use serde_json::{Map, Value};
 use url::Url;
 
-pub use self::{child::ChildCommand, error::McpError};
+pub use self::{child::ChildCommand, error::McpError, server::Server};
 use crate::{
     http,
     json::rewrite_strings,
@@ -46,6 +47,16 @@ pub enum Endpoint {
     },
     /// A program that speaks MCP on its standard input and output.
     Child(ChildCommand),
+}
+
+impl Endpoint {
+    /// The values of its headers.
+    pub(crate) fn keys(&self) -> Vec<Key> {
+        match self {
+            Self::Http { headers, .. } => headers.iter().map(|(_, key)| key.clone()).collect(),
+            Self::Child(_) => Vec::new(),
+        }
+    }
 }
 
 /// What a tool gave back.
@@ -76,10 +87,7 @@ pub struct Connection {
 impl Connection {
     /// Connects. `timeout` bounds the handshake and each later request.
     pub async fn open(endpoint: &Endpoint, timeout: Duration) -> Result<Self, McpError> {
-        let keys = match endpoint {
-            Endpoint::Http { headers, .. } => headers.iter().map(|(_, key)| key.clone()).collect(),
-            Endpoint::Child(_) => Vec::new(),
-        };
+        let keys = endpoint.keys();
         let child_errors = child::ErrorTail::default();
         let patience = timeout.max(LEAST_PATIENCE);
         let attempt = async |mode| {

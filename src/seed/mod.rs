@@ -5,6 +5,7 @@ mod journal;
 mod plan;
 mod proof;
 mod reconcile;
+mod sandbox;
 mod semantics;
 mod verify;
 mod world;
@@ -18,6 +19,7 @@ use self::journal::{Journal, State};
 pub use self::{
     plan::Plan,
     proof::{Drift, LiveAnswer, Proof},
+    sandbox::{SandboxError, ServedSandbox, sandbox, sandbox_with_progress},
     semantics::ReactiveResume,
     verify::{Route, default_page_size, verify},
     world::{SandboxInstance, SandboxWorld},
@@ -163,7 +165,7 @@ pub async fn seed(
 }
 
 /// Seeds without reading back, for a sandbox that is about to be read anyway.
-pub(crate) async fn fill(
+async fn fill(
     suite: &Suite,
     plan: &Plan<'_>,
     client: &Client,
