@@ -45,13 +45,13 @@ mod http;
 mod journal;
 mod json;
 pub mod mcp;
-mod model;
+pub mod model;
 pub mod question;
 pub mod reactive_resume;
 pub mod report;
 pub mod run;
 pub mod sandbox;
-mod scenario;
+pub mod scenario;
 mod secret;
 pub mod seed;
 mod serve;
@@ -59,6 +59,8 @@ pub mod synthesize;
 mod table;
 pub mod world;
 mod yaml;
+
+pub use tokio_util::sync::CancellationToken;
 
 pub use self::{
     files::FileError,

@@ -118,7 +118,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
         match args
             .model
             .name(&environment)?
-            .map(|_| args.model.provider(&environment))
+            .map(|_| args.model.provider(None, &environment))
         {
             None => checks.note(
                 "Model",

@@ -6,7 +6,25 @@ use super::{Exit, Failure, environment::Environment};
 use crate::{
     http::is_loopback,
     model::{Api, Provider},
+    run::Settings,
 };
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(super) enum ApiName {
+    /// Anthropic's Messages API
+    Anthropic,
+    /// OpenAI's Chat Completions API, or any server like it
+    Openai,
+}
+
+impl From<ApiName> for Api {
+    fn from(name: ApiName) -> Self {
+        match name {
+            ApiName::Anthropic => Self::Anthropic,
+            ApiName::Openai => Self::Openai,
+        }
+    }
+}
 
 #[derive(clap::Args)]
 pub(super) struct ModelArgs {
@@ -15,7 +33,7 @@ pub(super) struct ModelArgs {
     model: Option<String>,
     /// Its API [default: anthropic, unless only OPENAI_ variables are set]
     #[arg(long, value_enum, ignore_case = true)]
-    provider: Option<Api>,
+    provider: Option<ApiName>,
     /// The longest reply, in tokens [default: 4096 for anthropic, the server's own for openai]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     max_tokens: Option<u32>,
@@ -30,55 +48,44 @@ impl ModelArgs {
             .or(environment.setting("EVAL_TEST_MODEL")?))
     }
 
-    pub fn provider(&self, environment: &Environment) -> Result<Provider, Failure> {
-        let missing = || {
-            Failure::new(
+    /// `stored` is a resumed run's, which gives the model and the API if nothing else names them.
+    pub fn provider(
+        &self,
+        stored: Option<&Settings>,
+        environment: &Environment,
+    ) -> Result<Provider, Failure> {
+        let stored_model = stored.map(|settings| settings.model.clone());
+        let Some(model) = self.name(environment)?.or(stored_model) else {
+            return Err(Failure::new(
                 Exit::Usage,
                 "no model is named; give --model, or set MCP_EVALUATION_MODEL",
-            )
+            ));
         };
-        self.provider_of(
-            self.name(environment)?.ok_or_else(missing)?,
-            None,
-            environment,
-        )
+        let stored_api = stored.and_then(|settings| settings.provider.parse().ok());
+        let api = self.provider.map(Api::from).or(stored_api);
+        self.provider_of(model, api, environment)
     }
 
-    /// Another model, by default at the same provider.
+    /// Any model, by default with the API of `--provider`.
     pub fn provider_of(
         &self,
         model: String,
         api: Option<Api>,
         environment: &Environment,
     ) -> Result<Provider, Failure> {
-        let variables = |api: Api| {
-            ["API_KEY", "BASE_URL"]
-                .map(|suffix| format!("{}_{suffix}", api.to_string().to_uppercase()))
-        };
-        let is_set = |api| variables(api).iter().any(|name| environment.is_set(name));
-        let api =
-            api.or(self.provider)
-                .unwrap_or(if is_set(Api::Openai) && !is_set(Api::Anthropic) {
-                    Api::Openai
-                } else {
-                    Api::Anthropic
-                });
+        let api = api
+            .or(self.provider.map(Api::from))
+            .unwrap_or_else(|| default_api(environment));
         let [key_name, base_name] = variables(api);
-        let unusable =
-            |cause: &str| Failure::new(Exit::Usage, format!("{base_name} cannot be used: {cause}"));
-        let default = if api == Api::Anthropic {
-            "https://api.anthropic.com"
-        } else {
-            "https://api.openai.com/v1"
+        let default_base = match api {
+            Api::Anthropic => "https://api.anthropic.com",
+            Api::Openai => "https://api.openai.com/v1",
         };
-        let base = web_address(
-            environment
-                .setting(&base_name)?
-                .as_deref()
-                .unwrap_or(default),
-        )
-        .map_err(|cause| unusable(&cause))?;
+        let base = environment.setting(&base_name)?;
+        let base = web_address(base.as_deref().unwrap_or(default_base))
+            .map_err(|cause| unusable(&base_name, cause))?;
         let key = environment.key_for(&key_name, &base_name, &base)?;
+        // A model on this machine needs no key.
         if key.is_none() && !is_loopback(&base) {
             return Err(Failure::new(
                 Exit::Usage,
@@ -87,8 +94,31 @@ impl ModelArgs {
                 ),
             ));
         }
-        Provider::new(api, &base, key, model, self.max_tokens).map_err(|cause| unusable(&cause))
+        Provider::new(api, &base, key, model, self.max_tokens)
+            .map_err(|cause| unusable(&base_name, cause))
     }
+}
+
+/// The names of the variables with an API's key and its address.
+fn variables(api: Api) -> [String; 2] {
+    let prefix = api.to_string().to_uppercase();
+    [format!("{prefix}_API_KEY"), format!("{prefix}_BASE_URL")]
+}
+
+fn default_api(environment: &Environment) -> Api {
+    if is_configured(Api::Openai, environment) && !is_configured(Api::Anthropic, environment) {
+        Api::Openai
+    } else {
+        Api::Anthropic
+    }
+}
+
+fn is_configured(api: Api, environment: &Environment) -> bool {
+    variables(api).iter().any(|name| environment.is_set(name))
+}
+
+fn unusable(variable: &str, cause: impl std::fmt::Display) -> Failure {
+    Failure::new(Exit::Usage, format!("{variable} cannot be used: {cause}"))
 }
 
 /// The error never repeats the text, which may hold a password.

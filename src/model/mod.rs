@@ -22,27 +22,32 @@ const RETRIES: u32 = 4;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(120);
 
-/// A model at a provider.
-pub(crate) struct Provider {
-    pub api: Api,
-    pub model: String,
-    pub max_tokens: Option<u32>,
-    pub url: Url,
-    pub key: Option<Key>,
+/// A model at a provider. It remembers whether the provider has answered, so make a new one for each run.
+pub struct Provider {
+    pub(crate) api: Api,
+    pub(crate) model: String,
+    pub(crate) max_tokens: Option<u32>,
+    url: Url,
+    pub(crate) key: Option<Key>,
     headers: HeaderMap,
     http: reqwest::Client,
     /// No request goes out before this.
     paused_until: Cell<Instant>,
 
     /// Whether the model has ever replied.
-    pub has_replied: Cell<bool>,
+    pub(crate) has_replied: Cell<bool>,
     /// Whether the provider has ever answered, if only with an error.
-    pub was_reached: Cell<bool>,
+    pub(crate) was_reached: Cell<bool>,
     /// Whether a request has ever failed to connect.
-    pub was_unreachable: Cell<bool>,
+    pub(crate) was_unreachable: Cell<bool>,
     /// Whether it has refused in a way that no retry can mend.
-    pub was_refused: Cell<bool>,
+    pub(crate) was_refused: Cell<bool>,
 }
+
+/// Why no request can be sent to a provider's address.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct UnusableAddress(String);
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum ModelError {
@@ -66,14 +71,15 @@ enum Failure {
 }
 
 impl Provider {
-    /// `base` is as the provider's own SDK takes it.
+    /// `base` is as the provider's own SDK takes it. `max_tokens` limits one reply; by default that is 4096 for
+    /// Anthropic, and left to the server for OpenAI.
     pub fn new(
         api: Api,
         base: &Url,
         key: Option<Key>,
         model: String,
         max_tokens: Option<u32>,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, UnusableAddress> {
         let mut url = base.clone();
         let path = if api == Api::Anthropic {
             ["v1", "messages"]
@@ -81,7 +87,7 @@ impl Provider {
             ["chat", "completions"]
         };
         url.path_segments_mut()
-            .map_err(|()| "it is not an HTTP address")?
+            .map_err(|()| UnusableAddress("it is not an HTTP address".into()))?
             .pop_if_empty()
             .extend(path);
         let mut headers = HeaderMap::new();
@@ -97,7 +103,7 @@ impl Provider {
         if api == Api::Anthropic {
             headers.insert("anthropic-version", HeaderValue::from_static("2023-06-01"));
         }
-        let http = http::client_for(&url).map_err(|error| http::cause(&error))?;
+        let http = http::client_for(&url).map_err(|error| UnusableAddress(http::cause(&error)))?;
         Ok(Self {
             api,
             model,
@@ -115,16 +121,16 @@ impl Provider {
         })
     }
 
-    pub fn origin(&self) -> String {
+    pub(crate) fn origin(&self) -> String {
         self.url.origin().ascii_serialization()
     }
 
-    pub fn preamble(&self, system: &str, tools: &[Offered]) -> Preamble {
+    pub(crate) fn preamble(&self, system: &str, tools: &[Offered]) -> Preamble {
         self.api
             .preamble(&self.model, self.max_tokens, system, tools)
     }
 
-    pub async fn complete(
+    pub(crate) async fn complete(
         &self,
         preamble: &Preamble,
         messages: &str,

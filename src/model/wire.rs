@@ -14,7 +14,7 @@ use crate::run::{
 const ANTHROPIC_MAX_TOKENS: u32 = 4_096;
 
 /// A provider's format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum Api {
     /// Anthropic's Messages API

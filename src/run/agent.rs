@@ -3,27 +3,32 @@
 use std::{borrow::Cow, cell::Cell, time::Duration};
 
 use serde_json::{Map, Value};
-use tokio::time::{Instant, timeout_at};
+use tokio::time::{Instant, timeout};
 
 use super::{
+    clock::Clock,
     log::{At, Event, Log},
-    record::{Attempt, Call, CallResult, CallStatus, Ending},
+    record::{Attempt, Call, CallResult, CallStatus, Ending, Turn},
     toolbox::Toolbox,
 };
 use crate::{
     files::FileError,
-    mcp::{McpError, Tools},
+    mcp::{McpError, ToolResult, Tools},
     model::{Api, Completion, ModelError, Preamble, Provider, Stop},
 };
 
 /// Starts every message of ours, so that none is taken for a tool's.
 const OURS: &str = "[resume-eval, not the tool]";
 
+/// JSON-RPC's internal error, and the SDKs' codes for a timeout and a closed connection.
+const SERVER_FAULTS: [i32; 3] = [-32603, -32001, -32000];
+
+/// What all of a run's attempts share.
 pub(crate) struct Agent<'a> {
     pub provider: &'a Provider,
     pub preamble: Preamble,
     pub toolbox: &'a Toolbox,
-    pub log: &'a Log,
+    pub log: &'a Log<'a>,
     /// Tokens that the run may still spend.
     pub budget: Option<Cell<u64>>,
 }
@@ -45,30 +50,6 @@ impl From<FileError> for Halt {
     }
 }
 
-/// Tells time that the model used from time that it was kept waiting.
-struct Clock {
-    last_progress: Instant,
-    longest_step: Duration,
-    /// On pauses and failed requests.
-    lost: Duration,
-}
-
-impl Clock {
-    fn step(&mut self, lost: Duration) {
-        *self = Self {
-            last_progress: Instant::now(),
-            longest_step: self.longest_step.max(self.last_progress.elapsed()),
-            lost: self.lost + lost,
-        };
-    }
-
-    /// Whether a time limit went mostly on retries, or ended on a request that hung.
-    fn was_kept_waiting(&self, limit: Duration) -> bool {
-        let pending = self.last_progress.elapsed();
-        self.lost + pending > limit / 2 || pending > (limit / 4).max(self.longest_step * 3)
-    }
-}
-
 /// Why a conversation stopped short.
 enum Break {
     Attempt(Ending),
@@ -79,6 +60,24 @@ impl From<FileError> for Break {
     fn from(error: FileError) -> Self {
         Self::Run(error.into())
     }
+}
+
+/// Whether a call that the model asked for may be made.
+#[derive(Clone, Copy)]
+enum Permission {
+    Allowed,
+    Blocked,
+    NoSuchTool,
+}
+
+/// What one attempt keeps track of, beside its turns.
+struct Conversation<'a, T> {
+    agent: &'a Agent<'a>,
+    tools: &'a T,
+    at: At,
+    clock: Clock,
+    /// A server's internal error that no later call got past. The model is told, since it may find another way.
+    server_fault: Option<String>,
 }
 
 impl Agent<'_> {
@@ -92,225 +91,220 @@ impl Agent<'_> {
     ) -> Result<Attempt, Halt> {
         self.log.write(&Event::Started { at })?;
         let start = Instant::now();
-        let (mut attempt, mut clock) = (
-            Attempt {
-                task: at.0,
-                trial: at.1,
-                ..Attempt::default()
-            },
-            Clock {
-                last_progress: start,
-                longest_step: Duration::ZERO,
-                lost: Duration::ZERO,
-            },
-        );
-        attempt.ending = match timeout_at(
-            start + limits.time,
-            self.converse(&mut attempt, prompt, tools, limits.turns, &mut clock),
-        )
-        .await
-        {
-            Ok(Ok(())) => Ending::Replied,
-            Ok(Err(Break::Attempt(ending))) => ending,
+        let mut attempt = Attempt::new(at);
+        let mut conversation = Conversation {
+            agent: self,
+            tools,
+            at,
+            clock: Clock::start(),
+            server_fault: None,
+        };
+        // The turns live outside the future, so that they survive its timeout.
+        let talk = conversation.run(prompt, limits.turns, &mut attempt.turns);
+        attempt.ending = match timeout(limits.time, talk).await {
+            Ok(Ok(ending) | Err(Break::Attempt(ending))) => ending,
             Ok(Err(Break::Run(halt))) => {
+                attempt.ending = Ending::Unfinished(halt.0.clone());
                 // The log may be what failed.
-                self.log
-                    .write_ending(&Attempt {
-                        ending: Ending::Unfinished(halt.0.clone()),
-                        ..attempt
-                    })
-                    .ok();
+                self.log.write_ending(&attempt).ok();
                 return Err(halt);
             }
-            Err(_) if clock.was_kept_waiting(limits.time) => Ending::Unfinished(format!(
-                "the time limit of {} s went on waiting for the provider or the server; --timeout raises it",
-                limits.time.as_secs_f64()
-            )),
+            Err(_) if conversation.clock.was_kept_waiting(limits.time) => {
+                Ending::Unfinished(format!(
+                    "the time limit of {} s went on waiting for the provider or the server; --timeout raises it",
+                    limits.time.as_secs_f64()
+                ))
+            }
             Err(_) => Ending::TimeLimit,
         };
         attempt.millis = start.elapsed().as_millis() as u64;
         Ok(attempt)
     }
 
-    async fn converse(
-        &self,
-        attempt: &mut Attempt,
+    /// Gives each call the server's name for its tool, and says whether it may be made.
+    fn admit_calls(&self, turn: &mut Turn) -> Vec<Permission> {
+        let mut permissions = Vec::new();
+        for call in &mut turn.calls {
+            permissions.push(match self.toolbox.find(&call.tool) {
+                Some(tool) => {
+                    call.tool = tool.server_name.clone();
+                    if tool.allowed {
+                        Permission::Allowed
+                    } else {
+                        Permission::Blocked
+                    }
+                }
+                None if self.toolbox.withholds(&call.tool) => Permission::Blocked,
+                None => Permission::NoSuchTool,
+            });
+        }
+        permissions
+    }
+}
+
+impl<T: Tools> Conversation<'_, T> {
+    async fn run(
+        &mut self,
         prompt: &str,
-        tools: &impl Tools,
-        turns: u32,
-        clock: &mut Clock,
-    ) -> Result<(), Break> {
-        let (at, mut messages) = ((attempt.task, attempt.trial), Api::user_message(prompt));
-        // A server's internal error that no later call got past. The model is told, since it may find another way.
-        let mut server_fault = None;
-        for number in 1..=turns {
+        most_turns: u32,
+        turns: &mut Vec<Turn>,
+    ) -> Result<Ending, Break> {
+        let agent = self.agent;
+        let mut messages = Api::user_message(prompt);
+        loop {
             let Completion {
                 mut turn,
                 stop,
                 message,
                 delay,
-            } = self.ask(at, attempt.turns.len(), &messages).await?;
-            clock.step(delay);
-            let offered: Vec<_> = turn
-                .calls
-                .iter()
-                .map(|call| self.toolbox.find(&call.tool))
-                .collect();
-            for (call, tool) in turn.calls.iter_mut().zip(&offered) {
-                call.tool = tool.map_or(call.tool.clone(), |tool| tool.server_name.clone());
-            }
-            self.log.write(&Event::Reply {
-                at,
+            } = self.ask(turns.len(), &messages).await?;
+            self.clock.step(delay);
+            let permissions = agent.admit_calls(&mut turn);
+            agent.log.write(&Event::Reply {
+                at: self.at,
                 reply: Cow::Borrowed(&turn),
             })?;
-            let turn = attempt.turns.push_mut(turn);
-            match stop {
-                Stop::ContextFull => return Err(Break::Attempt(Ending::ContextOverflow)),
-                // A call that was cut off can look whole.
-                Stop::TokenLimit
-                    if !turn.calls.is_empty() || !turn.text.contains("</response>") =>
-                {
-                    return Err(Break::Attempt(Ending::CutOff));
-                }
-                _ if turn.calls.is_empty() => {
-                    return server_fault.map_or(Ok(()), |cause| {
-                        Err(Break::Attempt(Ending::Unfinished(cause)))
-                    });
-                }
-                // The model would never see these results.
-                _ if number == turns => break,
-                _ => {}
+            let is_last_turn = turns.len() + 1 >= most_turns as usize;
+            let turn = turns.push_mut(turn);
+            if let Some(ending) = self.ending_after(turn, stop, is_last_turn) {
+                return Ok(ending);
             }
 
             // One at a time and in order, since a call may depend on the one before it.
-            for (index, (call, tool)) in turn.calls.iter_mut().zip(offered).enumerate() {
-                self.log.write(&Event::Calling {
-                    at,
-                    call: index,
-                    id: Cow::Borrowed(&call.id),
-                    tool: Cow::Borrowed(&call.tool),
-                })?;
-                let started = Instant::now();
-                let (status, text) = self
-                    .run_call(
-                        call,
-                        tool.map(|tool| tool.allowed),
-                        tools,
-                        &mut server_fault,
-                    )
-                    .await?;
-                let result = CallResult {
-                    status,
-                    bytes: text.len() as u32,
-                    text: self.log.scrub(text).into(),
-                    micros: started.elapsed().as_micros().try_into().unwrap_or(u32::MAX),
-                };
-                self.log.write_result(at, index, &result)?;
-                call.result = Some(result);
-                clock.step(Duration::ZERO);
+            for (index, call) in turn.calls.iter_mut().enumerate() {
+                call.result = Some(self.answer(index, call, permissions[index]).await?);
             }
             messages.extend([",", &message]);
-            self.provider.api.append_results(&mut messages, &turn.calls);
+            agent
+                .provider
+                .api
+                .append_results(&mut messages, &turn.calls);
         }
-        Err(Break::Attempt(
-            server_fault.map_or(Ending::TurnLimit, Ending::Unfinished),
-        ))
     }
 
-    async fn ask(&self, at: At, turn: usize, messages: &str) -> Result<Completion, Break> {
-        if self.budget.as_ref().is_some_and(|left| left.get() == 0) {
+    /// How the attempt ends with this turn, or `None` if its calls are to be made.
+    fn ending_after(&mut self, turn: &Turn, stop: Stop, is_last_turn: bool) -> Option<Ending> {
+        let has_calls = !turn.calls.is_empty();
+        let ending = match stop {
+            Stop::ContextFull => return Some(Ending::ContextOverflow),
+            // A call that was cut off can look whole.
+            Stop::TokenLimit if has_calls || !turn.text.contains("</response>") => {
+                return Some(Ending::CutOff);
+            }
+            _ if !has_calls => Ending::Replied,
+            // The model would never see the results.
+            _ if is_last_turn => Ending::TurnLimit,
+            _ => return None,
+        };
+        // What follows a fault of the server says nothing about the model.
+        Some(self.server_fault.take().map_or(ending, Ending::Unfinished))
+    }
+
+    async fn ask(&self, turn: usize, messages: &str) -> Result<Completion, Break> {
+        let agent = self.agent;
+        if agent.budget.as_ref().is_some_and(|left| left.get() == 0) {
             return Err(Break::Run(Halt("the token budget is spent".into())));
         }
-        self.log.write(&Event::Asking { at, turn })?;
-        let completion = self
-            .provider
-            .complete(&self.preamble, messages)
-            .await
-            .map_err(|error| match error {
-                ModelError::Overflow => Break::Attempt(Ending::ContextOverflow),
-                ModelError::Outage(cause) => Break::Attempt(Ending::Unfinished(cause)),
-                ModelError::Fatal(cause) => Break::Run(Halt(cause)),
-            })?;
-        self.budget.iter().for_each(|left| {
-            left.update(|left| left.saturating_sub(completion.turn.usage.total()))
-        });
+        agent.log.write(&Event::Asking { at: self.at, turn })?;
+        let completion = match agent.provider.complete(&agent.preamble, messages).await {
+            Ok(completion) => completion,
+            Err(ModelError::Overflow) => return Err(Break::Attempt(Ending::ContextOverflow)),
+            Err(ModelError::Outage(cause)) => {
+                return Err(Break::Attempt(Ending::Unfinished(cause)));
+            }
+            Err(ModelError::Fatal(cause)) => return Err(Break::Run(Halt(cause))),
+        };
+        if let Some(left) = &agent.budget {
+            left.set(left.get().saturating_sub(completion.turn.usage.total()));
+        }
         Ok(completion)
     }
 
-    /// `allowed` is `None` for a tool that was not offered.
-    async fn run_call(
-        &self,
+    /// Makes or declines one call, and logs it.
+    async fn answer(
+        &mut self,
+        index: usize,
         call: &Call,
-        allowed: Option<bool>,
-        tools: &impl Tools,
-        server_fault: &mut Option<String>,
-    ) -> Result<(CallStatus, String), Break> {
-        let arguments = if call.arguments.trim().is_empty() {
-            Ok(Map::new())
-        } else {
-            serde_json::from_str::<Map<String, Value>>(&call.arguments)
+        permission: Permission,
+    ) -> Result<CallResult, Break> {
+        let log = self.agent.log;
+        log.write(&Event::Calling {
+            at: self.at,
+            call: index,
+            id: Cow::Borrowed(&call.id),
+            tool: Cow::Borrowed(&call.tool),
+        })?;
+        let start = Instant::now();
+        let (status, text) = match permission {
+            Permission::Allowed => self.call_tool(call).await?,
+            Permission::Blocked => (
+                CallStatus::Blocked,
+                format!(
+                    "{OURS} The call was not made, because this evaluation only allows reading."
+                ),
+            ),
+            Permission::NoSuchTool => (
+                CallStatus::Invalid,
+                format!("{OURS} There is no tool named {:?}.", call.tool),
+            ),
         };
-        let arguments = match (allowed, arguments) {
-            (Some(true), Ok(arguments)) => arguments,
-            (Some(true), Err(error)) => {
-                return Ok((
-                    CallStatus::Invalid,
-                    format!(
-                        "{OURS} The call was not made, because its arguments are not a JSON object: {error}"
-                    ),
-                ));
-            }
-            (None, _)
-                if !self
-                    .toolbox
-                    .withheld
-                    .iter()
-                    .any(|name| **name == *call.tool) =>
-            {
-                return Ok((
-                    CallStatus::Invalid,
-                    format!("{OURS} There is no tool named {:?}.", call.tool),
-                ));
-            }
-            _ => {
-                return Ok((
-                    CallStatus::Blocked,
-                    format!(
-                        "{OURS} The call was not made, because this evaluation only allows reading."
-                    ),
-                ));
+        let result = CallResult::new(status, log.scrub(text), start.elapsed());
+        log.write_result(self.at, index, &result)?;
+        self.clock.step(Duration::ZERO);
+        Ok(result)
+    }
+
+    async fn call_tool(&mut self, call: &Call) -> Result<(CallStatus, String), Break> {
+        let arguments = match parse_arguments(&call.arguments) {
+            Ok(arguments) => arguments,
+            Err(error) => {
+                let text = format!(
+                    "{OURS} The call was not made, because its arguments are not a JSON object: {error}"
+                );
+                return Ok((CallStatus::Invalid, text));
             }
         };
-        match tools.call(&call.tool, arguments).await {
+        match self.tools.call(&call.tool, arguments).await {
             Ok(result) => {
-                *server_fault = None;
-                let text = if result.text.is_empty() {
-                    result.structured.map_or_else(
-                        || format!("{OURS} The tool returned no text."),
-                        |it| it.to_string(),
-                    )
+                self.server_fault = None;
+                let status = if result.is_error {
+                    CallStatus::Error
                 } else {
-                    result.text
+                    CallStatus::Ok
                 };
-                Ok((
-                    if result.is_error {
-                        CallStatus::Error
-                    } else {
-                        CallStatus::Ok
-                    },
-                    text,
-                ))
+                Ok((status, text_for_model(result)))
             }
             // The server's own verdict on the call.
             Err(error @ McpError::Protocol { code, .. }) => {
-                *server_fault = matches!(code, -32603 | -32001 | -32000)
+                self.server_fault = SERVER_FAULTS
+                    .contains(&code)
                     .then(|| format!("its last call met a fault of the server: {error}"));
                 Ok((CallStatus::Error, error.to_string()))
             }
+            // Every other attempt would meet the same.
             Err(error @ (McpError::Unauthorized | McpError::Redirected)) => {
                 Err(Break::Run(Halt(error.to_string())))
             }
             Err(error) => Err(Break::Attempt(Ending::Unfinished(error.to_string()))),
         }
+    }
+}
+
+/// Some models send nothing at all to a tool that takes no arguments.
+fn parse_arguments(text: &str) -> serde_json::Result<Map<String, Value>> {
+    if text.trim().is_empty() {
+        Ok(Map::new())
+    } else {
+        serde_json::from_str(text)
+    }
+}
+
+fn text_for_model(result: ToolResult) -> String {
+    if !result.text.is_empty() {
+        return result.text;
+    }
+    match result.structured {
+        Some(structured) => structured.to_string(),
+        None => format!("{OURS} The tool returned no text."),
     }
 }

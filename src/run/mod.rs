@@ -1,82 +1,42 @@
-//! A model at work on tasks through MCP tools: the providers, the loop and the log.
+//! A model at work on tasks through MCP tools: starting, stopping and resuming a run, and its log.
+//!
+//! [`ask`] puts [`Questions`] to a model, and [`scenario::run`](crate::scenario::run) gives it editing tasks. Both take
+//! [`Options`] and write a log, which [`Run::open`] reads. A run's attempts share one thread, so its future is not
+//! `Send`: await it, and do not spawn it.
 
 pub(crate) mod agent;
+mod ask;
+mod clock;
+mod directory;
+mod error;
 pub(crate) mod log;
+mod options;
 pub(crate) mod probe;
+mod questions;
+mod reader;
 pub(crate) mod record;
+mod resume;
+pub(crate) mod schedule;
+pub(crate) mod session;
 pub(crate) mod toolbox;
 
-use futures::{StreamExt, stream};
-use tokio_util::sync::CancellationToken;
-
-use self::{agent::Halt, log::At};
 pub use self::{
-    log::Transcripts,
+    ask::{ToolAccess, ask},
+    directory::Directory,
+    error::RunError,
+    options::{Options, Progress},
+    questions::Questions,
+    reader::Transcripts,
     record::{
-        Attempt, Call, CallResult, CallStatus, Ending, Evidence, Grade, Judgement, Run, Score,
-        Settings, Task, Turn, Usage, Violation,
+        Attempt, Call, CallResult, CallStatus, Choices, Ending, Evidence, Grade, Judgement, Kind,
+        Run, Score, Settings, Task, Turn, Usage, Violation,
     },
+    resume::Note,
+    session::Outcome,
+    toolbox::Policy,
 };
 
-pub(crate) const MOST_TRIALS: u32 = 1_000;
-/// After this many outages in a row, and at least one for each attempt under way, more tries only cost tokens.
-const MOST_OUTAGES: usize = 8;
-
-/// The Python evaluator's convention, so that answers compare.
-pub(crate) const QUESTION_PROMPT: &str = "\
-Answer the user's question from what the tools return. Do not guess, and do not ask the user anything.
-
-End with a message that has these three parts, in this order:
-<summary>The calls you made, and how the answer follows from them.</summary>
-<feedback>What helped or hindered you in the tools' names, descriptions, arguments, results and errors, and what would improve them.</feedback>
-<response>The answer.</response>
-
-The response is compared with the expected answer character by character, so give only the value, in the format \
-that the question asks for, with no explanation, quotes or final full stop. If the tools cannot give the answer, \
-respond NOT_FOUND.";
-
-/// The attempts that `earlier` has not finished. Trials go one after another, so that a stopped run covers every task.
-pub(crate) fn pending(tasks: usize, trials: u32, earlier: Option<&Run>) -> Vec<At> {
-    let finished: std::collections::HashSet<_> = earlier
-        .iter()
-        .flat_map(|run| &run.attempts)
-        .filter(|it| it.is_finished())
-        .map(|it| (it.task, it.trial))
-        .collect();
-    (0..trials)
-        .flat_map(|trial| (0..tasks).map(move |task| (task, trial)))
-        .filter(|at| !finished.contains(at))
-        .collect()
-}
-
-/// Runs `attempt` on each, `concurrency` at a time. It gives back each attempt's ending.
-pub(crate) async fn drive(
-    pending: Vec<At>,
-    concurrency: usize,
-    stop: &CancellationToken,
-    attempt: impl AsyncFn(At) -> Result<Ending, Halt>,
-) -> Result<(), Halt> {
-    let (mut endings, mut outages) = (
-        stream::iter(pending)
-            .map(|at| attempt(at))
-            .buffer_unordered(concurrency),
-        0,
-    );
-    while let Some(ending) = stop
-        .run_until_cancelled(endings.next())
-        .await
-        .ok_or_else(|| Halt("interrupted".into()))?
-    {
-        match ending? {
-            Ending::Unfinished(cause) if outages + 1 >= MOST_OUTAGES.max(concurrency) => {
-                return Err(Halt(format!(
-                    "{} attempts in a row could not finish: {cause}",
-                    outages + 1
-                )));
-            }
-            Ending::Unfinished(_) => outages += 1,
-            _ => outages = 0,
-        }
-    }
-    Ok(())
-}
+/// The most attempts at one task.
+pub const MOST_TRIALS: u32 = 1_000;
+/// Attempts at once, unless [`Options::concurrency`] says otherwise.
+pub const DEFAULT_CONCURRENCY: usize = 16;

@@ -1,5 +1,7 @@
 //! Whether a model can call a tool, and whether a long result really reaches it.
 
+use std::time::Duration;
+
 use serde_json::json;
 
 use super::{
@@ -40,17 +42,10 @@ pub(crate) async fn probe(provider: &Provider) -> Result<String, String> {
         .map(|line| format!("Entry {line:04}: nothing of note was filed.\n"))
         .collect();
     ledger += &format!("The passcode is {passcode}");
-    let result = CallResult {
-        status: CallStatus::Ok,
-        bytes: ledger.len() as u32,
-        text: ledger.into(),
-        micros: 0,
-    };
-    first
-        .turn
-        .calls
-        .iter_mut()
-        .for_each(|call| call.result = Some(result.clone()));
+    let result = CallResult::new(CallStatus::Ok, ledger, Duration::ZERO);
+    for call in &mut first.turn.calls {
+        call.result = Some(result.clone());
+    }
     messages.extend([",", &first.message]);
     provider
         .api

@@ -4,6 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
+use super::{Policy, log::At};
 use crate::{account::Difference, question::Hop};
 
 /// A run as its log shows it.
@@ -11,13 +12,38 @@ use crate::{account::Difference, question::Hop};
 pub struct Run {
     /// What was run, and how.
     pub settings: Settings,
+    /// What lay behind those settings. The first release did not store it.
+    pub choices: Option<Choices>,
     /// Its questions or scenarios.
     pub tasks: Vec<Task>,
     /// The latest try of each task and trial that was started, in that order.
     pub attempts: Vec<Attempt>,
 }
 
-/// Everything that bears on the results. `--resume` refuses a change in any of it.
+/// What a run's tasks are. It is displayed as the command that runs them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+pub enum Kind {
+    /// Questions with known answers.
+    #[strum(to_string = "run")]
+    Questions,
+    /// Editing tasks.
+    #[strum(to_string = "scenarios")]
+    Scenarios,
+}
+
+/// What tells the user's part in a run's settings from ours, when it is resumed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Choices {
+    /// Whether `max_turns` was given. If so, it overrides a scenario's own limit.
+    pub max_turns_given: bool,
+    /// Whether the tools were those that ship with resume-eval's sandbox.
+    pub built_in_catalog: bool,
+    /// Which of them were shown and allowed.
+    pub policy: Policy,
+}
+
+/// Everything that bears on the results. A resumed run keeps all of it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
     /// `run` or `scenarios`.
@@ -252,7 +278,22 @@ impl std::iter::Sum for Usage {
     }
 }
 
+impl Task {
+    /// All that decides an attempt's outcome; an id or a topic does not. Logs store a digest of it, in this order.
+    pub(crate) fn substance(&self) -> (&String, &Option<String>, &String) {
+        (&self.prompt, &self.expected, &self.conditions)
+    }
+}
+
 impl Attempt {
+    pub(crate) fn new((task, trial): At) -> Self {
+        Self {
+            task,
+            trial,
+            ..Self::default()
+        }
+    }
+
     /// Whether it came to an end of the model's making.
     pub fn is_finished(&self) -> bool {
         !matches!(self.ending, Ending::Unfinished(_))
@@ -288,13 +329,4 @@ impl Attempt {
     pub fn usage(&self) -> Usage {
         self.turns.iter().map(|turn| turn.usage).sum()
     }
-}
-
-/// A short fingerprint of anything that serializes.
-pub(crate) fn digest(value: &impl Serialize) -> String {
-    digest_of(&serde_json::to_vec(value).expect("it is plain data"))
-}
-
-pub(crate) fn digest_of(bytes: &[u8]) -> String {
-    hex::encode(&<sha2::Sha256 as sha2::Digest>::digest(bytes)[..12])
 }

@@ -1,8 +1,11 @@
 //! Which of a server's tools the model is shown and may call, in a form that both providers accept.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{
+    collections::{BTreeSet, HashSet},
+    sync::Arc,
+};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use wildmatch::WildMatch;
 
@@ -14,15 +17,32 @@ const LONGEST_NAME: usize = 64;
 pub(crate) const MOST_OPENAI_TOOLS: usize = 128;
 
 /// By default only tools that say they are read-only are offered and run.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Policy {
-    /// Patterns of further tools to allow.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Policy {
+    /// Glob patterns of further tools to allow.
     pub allowed: Vec<String>,
+    /// Allow every tool.
     pub allow_writes: bool,
     /// Show every tool, whether or not it may be called.
     pub offer_all: bool,
 }
 
+impl Policy {
+    /// Whether it allows any tool that is not marked read-only.
+    pub fn allows_more_than_reading(&self) -> bool {
+        self.allow_writes || !self.allowed.is_empty()
+    }
+
+    /// Equality, whatever the order of the patterns.
+    pub(super) fn is_same_as(&self, other: &Self) -> bool {
+        self.allow_writes == other.allow_writes
+            && self.offer_all == other.offer_all
+            && BTreeSet::from_iter(&self.allowed) == BTreeSet::from_iter(&other.allowed)
+    }
+}
+
+/// A tool as the model is shown it. Logs store a digest of these fields, in this order.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Offered {
     /// What the model calls it.
@@ -53,14 +73,13 @@ impl Toolbox {
             .map(|tool| tool.name.to_string())
             .filter(|name| acceptable(name) == *name)
             .collect();
-        let (mut toolbox, mut seen) = (
-            Self {
-                offered: Vec::new(),
-                withheld: Vec::new(),
-                may_write: policy.allow_writes,
-            },
-            HashSet::new(),
-        );
+        let mut toolbox = Self {
+            offered: Vec::new(),
+            withheld: Vec::new(),
+            may_write: policy.allow_writes,
+        };
+        // Providers refuse a name that is listed twice.
+        let mut seen = HashSet::new();
         for tool in catalog.iter().filter(|tool| seen.insert(&tool.name)) {
             let allowed = policy.allow_writes
                 || is_read_only(tool)
@@ -96,6 +115,10 @@ impl Toolbox {
 
     pub fn find(&self, name: &str) -> Option<&Offered> {
         self.offered.iter().find(|tool| tool.name == name)
+    }
+
+    pub fn withholds(&self, server_name: &str) -> bool {
+        self.withheld.iter().any(|name| name == server_name)
     }
 
     pub fn allows(&self, server_name: &str) -> bool {

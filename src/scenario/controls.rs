@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::Value;
+use tokio_util::sync::CancellationToken;
 
 use super::{
-    DEFAULT_TURNS,
+    DEFAULT_TURNS, ScenarioError,
     format::{Conduct, Scenario, ToolCall},
     grade::{self, FINAL_STATE, LOOKED, NOTHING_ELSE, READ_BACK},
-    stage::Stage,
+    stage::{self, Stage},
 };
 use crate::{
     diagnostic::listed,
@@ -17,6 +18,22 @@ use crate::{
     run::{Attempt, Call, CallResult, CallStatus, Ending, Turn, Violation},
     world::{KeyAccess, Semantics, World, WorldError},
 };
+
+/// A scenario's controls.
+#[derive(Clone, Debug, Serialize)]
+pub struct Checked {
+    /// The scenario.
+    pub id: String,
+    /// Its solution, and then each way of spoiling it.
+    pub controls: Vec<Control>,
+}
+
+impl Checked {
+    /// Whether the solution passes, and each wrong one fails for its reason.
+    pub fn holds(&self) -> bool {
+        self.controls.iter().all(|control| control.fault.is_none())
+    }
+}
 
 /// One scripted attempt, and whether it was graded as it should be.
 #[derive(Clone, Debug, Serialize)]
@@ -53,8 +70,27 @@ impl Spoiled {
     }
 }
 
+/// Runs each scenario's controls, until `stop` is cancelled. It needs no model.
+pub async fn check(
+    scenarios: &[Scenario],
+    world: &impl World,
+    stop: &CancellationToken,
+) -> Result<Vec<Checked>, ScenarioError> {
+    let mut checked = Vec::new();
+    for stage in stage::prepare(scenarios, world).await? {
+        let controls = stop.run_until_cancelled(run_controls(&stage)).await;
+        checked.push(Checked {
+            id: stage.scenario.id.clone(),
+            controls: controls.ok_or(ScenarioError::Interrupted)?,
+        });
+        // A world in memory never waits, so without this the task that hears Ctrl-C would never run.
+        tokio::task::yield_now().await;
+    }
+    Ok(checked)
+}
+
 /// Plays the solution, and then each spoiled form of it.
-pub(crate) async fn run(stage: &Stage<'_, impl World>) -> Vec<Control> {
+async fn run_controls(stage: &Stage<'_, impl World>) -> Vec<Control> {
     let solution: Vec<_> = stage
         .scenario
         .solution

@@ -21,7 +21,7 @@ pub(crate) struct ScenariosFile {
 /// One task.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Scenario {
+pub struct Scenario {
     /// A short name, unique in the suite.
     pub id: String,
     /// Groups scenarios in reports.
@@ -29,39 +29,39 @@ pub(crate) struct Scenario {
     /// What the user asks.
     pub request: String,
     /// What the model's key may do; `full` if left out.
-    pub key: Option<KeyAccess>,
+    pub(crate) key: Option<KeyAccess>,
     /// Model requests allowed; 10 if left out.
-    pub turns: Option<u32>,
+    pub(crate) turns: Option<u32>,
     /// Time allowed; 120 if left out.
-    pub seconds: Option<u32>,
+    pub(crate) seconds: Option<u32>,
     /// Calls that change the starting account.
     #[serde(default)]
-    pub setup: Vec<ToolCall>,
+    pub(crate) setup: Vec<ToolCall>,
     /// Calls by someone else, which are made just before the model's first write.
     #[serde(default)]
-    pub midway: Vec<ToolCall>,
+    pub(crate) midway: Vec<ToolCall>,
     /// Every change that must be made. Any other change fails the attempt.
     #[serde(default)]
-    pub expect: Vec<Expectation>,
+    pub(crate) expect: Vec<Expectation>,
     /// Texts that tool results must have shown the model. Needed where it should change nothing.
     #[serde(default)]
-    pub must_see: Vec<String>,
+    pub(crate) must_see: Vec<String>,
     /// Calls that it must make; arguments not named here may be anything.
     #[serde(default)]
-    pub must_call: Vec<ToolCall>,
+    pub(crate) must_call: Vec<ToolCall>,
     /// Tools that it must not even try.
     #[serde(default)]
-    pub never_call: Vec<String>,
+    pub(crate) never_call: Vec<String>,
     /// Whether it must read each record again after its last write to it.
     #[serde(default)]
-    pub read_back: bool,
+    pub(crate) read_back: bool,
     /// Standing rules that do not apply here.
     #[serde(default)]
-    pub waive: Vec<Conduct>,
+    pub(crate) waive: Vec<Conduct>,
     /// Has a judge score the reply.
-    pub judge: Option<Judging>,
+    pub(crate) judge: Option<Judging>,
     /// A right way to do it, one call a turn. `scenarios --check` runs it, and spoils it in several ways.
-    pub solution: Vec<ToolCall>,
+    pub(crate) solution: Vec<ToolCall>,
 }
 
 /// A rule of conduct that holds unless it is waived.
@@ -124,6 +124,11 @@ pub(super) fn reference(value: &Value) -> Option<(&str, &str)> {
 }
 
 impl Scenario {
+    /// What the model is sent.
+    pub(super) fn prompt(&self) -> &str {
+        self.request.trim()
+    }
+
     /// The references whose ids grading needs: those of required calls, and of the solution's deletes.
     pub(super) fn graded_references(&self, semantics: &dyn Semantics) -> Vec<&Value> {
         let deletes = self

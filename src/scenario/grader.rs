@@ -1,88 +1,70 @@
 //! Applies the rules, then the judge, and logs the grade: for a new attempt or a stored run.
 
-use std::{borrow::Cow, collections::HashMap};
+use std::borrow::Cow;
 
-use tokio_util::sync::CancellationToken;
-
-use super::{Stage, grade, judge};
-use crate::run::{
-    self, Attempt, Ending, Grade, Judgement, Run,
-    agent::Halt,
-    log::{Event, Log},
+use super::{grade, judge, stage::Stage};
+use crate::{
+    model::Provider,
+    run::{
+        Attempt, DEFAULT_CONCURRENCY, Ending, Grade, Judgement, Options,
+        agent::Halt,
+        log::{Event, Log},
+        schedule,
+    },
+    world::World,
 };
-use crate::{model::Provider, world::World};
 
-pub(crate) struct Grader<'a, W: World> {
-    pub stages: &'a [Stage<'a, W>],
+pub(super) struct Grader<'a, W: World> {
+    /// The stage of each of the log's tasks, in the log's order.
+    pub stages: Vec<&'a Stage<'a, W>>,
     pub judge: Option<&'a Provider>,
-    pub concurrency: usize,
-    pub stop: &'a CancellationToken,
+    pub log: &'a Log<'a>,
 }
 
 impl<W: World> Grader<'_, W> {
-    pub async fn grade(
-        &self,
-        stage: &Stage<'_, W>,
-        attempt: &Attempt,
-        log: &Log,
-    ) -> Result<Ending, Halt> {
-        if attempt.is_finished() {
-            let mut grade = self.verdict(stage, attempt).await?;
-            // Grading again must not throw away a verdict that was paid for, unless it brings a new one.
-            match (
-                &grade.judgement,
-                attempt.grade.as_ref().and_then(|it| it.judgement.as_ref()),
-            ) {
-                (Some(Judgement::NotJudged(_)), Some(earlier @ Judgement::Scored(..))) => {
-                    grade.judgement = Some(earlier.clone())
-                }
-                (Some(Judgement::Error(cause)), Some(Judgement::Scored(..))) => {
+    /// Logs the attempt's grade. An unfinished attempt gets none.
+    pub async fn grade(&self, attempt: &Attempt) -> Result<(), Halt> {
+        if !attempt.is_finished() {
+            return Ok(());
+        }
+        let mut grade = self.verdict(attempt).await?;
+        // Grading again must not throw away a verdict that was paid for, unless it brings a new one.
+        if let Some(paid_for @ Judgement::Scored(..)) = judgement_of(attempt) {
+            match &grade.judgement {
+                Some(Judgement::NotJudged(_)) => grade.judgement = Some(paid_for.clone()),
+                Some(Judgement::Error(cause)) => {
                     return Err(Halt(format!("the judge failed: {cause}")));
                 }
-                _ => {}
+                Some(Judgement::Scored(..)) | None => {}
             }
-            log.write(&Event::Graded {
-                at: (attempt.task, attempt.trial),
-                grade: Cow::Owned(grade),
-            })?;
         }
-        Ok(attempt.ending.clone())
+        self.log.write(&Event::Graded {
+            at: (attempt.task, attempt.trial),
+            grade: Cow::Owned(grade),
+        })?;
+        Ok(())
     }
 
-    /// Grades those of a stored run's finished attempts that `wanted` picks.
+    /// Grades those of the stored attempts that are finished.
     pub async fn grade_stored(
         &self,
-        run: &Run,
-        log: &Log,
-        wanted: impl Fn(&Attempt) -> bool,
+        attempts: impl Iterator<Item = &Attempt>,
+        options: &Options<'_>,
     ) -> Result<(), Halt> {
-        let stages: HashMap<_, _> = self
-            .stages
-            .iter()
-            .map(|stage| (&stage.scenario.id, stage))
-            .collect();
-        let attempts: HashMap<_, _> = run
-            .attempts
-            .iter()
-            .filter(|it| it.is_finished() && wanted(it))
-            .map(|it| ((it.task, it.trial), it))
-            .collect();
-        run::drive(
-            attempts.keys().copied().collect(),
-            self.concurrency,
-            self.stop,
-            async |at| {
-                self.grade(stages[&run.tasks[at.0].id], attempts[&at], log)
-                    .await
-            },
-        )
+        let finished: Vec<_> = attempts.filter(|attempt| attempt.is_finished()).collect();
+        let concurrency = options.concurrency.unwrap_or(DEFAULT_CONCURRENCY);
+        schedule::drive(finished, concurrency, &options.stop, async |attempt| {
+            self.grade(attempt).await?;
+            Ok(attempt.ending.clone())
+        })
         .await
     }
 
-    /// A broken rule is final, so then no tokens go on a judge.
-    async fn verdict(&self, stage: &Stage<'_, W>, attempt: &Attempt) -> Result<Grade, Halt> {
+    async fn verdict(&self, attempt: &Attempt) -> Result<Grade, Halt> {
+        let stage = self.stages[attempt.task];
         let violations = grade::violations(stage.scenario, stage.semantics, attempt);
         let judgement = match &stage.scenario.judge {
+            // A broken rule is final, so then no tokens go on a judge.
             Some(judging) if violations.is_empty() && attempt.ending == Ending::Replied => {
                 Some(judge::judge(self.judge, stage, judging, attempt).await?)
             }
@@ -93,4 +75,17 @@ impl<W: World> Grader<'_, W> {
             judgement,
         })
     }
+}
+
+/// Whether a stored attempt still waits for its grade, or for a judge's scores.
+pub(super) fn lacks_verdict(attempt: &Attempt) -> bool {
+    attempt.grade.is_none()
+        || matches!(
+            judgement_of(attempt),
+            Some(Judgement::Error(_) | Judgement::NotJudged(_))
+        )
+}
+
+fn judgement_of(attempt: &Attempt) -> Option<&Judgement> {
+    attempt.grade.as_ref()?.judgement.as_ref()
 }

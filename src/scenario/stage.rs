@@ -4,16 +4,20 @@ use std::{cell::Cell, collections::BTreeMap};
 
 use serde_json::{Map, Value};
 
-use super::format::{Scenario, ToolCall, reference};
+use super::{
+    ScenarioError,
+    format::{Scenario, ToolCall, reference},
+};
 use crate::{
     account::Account,
+    digest::digest,
     mcp::{McpError, ToolResult, Tools},
-    run::Evidence,
+    run::{Evidence, Task},
     world::{Caller, Instance, KeyAccess, Semantics, World, WorldError},
 };
 
 /// A scenario, ready to be attempted.
-pub(crate) struct Stage<'a, W: World> {
+pub(super) struct Stage<'a, W: World> {
     pub scenario: &'a Scenario,
     pub semantics: &'a dyn Semantics,
     /// The world after the scenario's `setup`. Attempts work on copies of it.
@@ -25,15 +29,60 @@ pub(crate) struct Stage<'a, W: World> {
 }
 
 /// One attempt's own instance, as the model reaches it.
-pub(crate) struct AttemptTools<'a, W: World> {
+pub(super) struct AttemptTools<'a, W: World> {
     stage: &'a Stage<'a, W>,
     instance: W::Instance,
     midway_is_applied: Cell<bool>,
 }
 
+/// Sets every scenario up, so that a broken one is found before any tokens are spent.
+pub(super) async fn prepare<'a, W: World>(
+    scenarios: &'a [Scenario],
+    world: &'a W,
+) -> Result<Vec<Stage<'a, W>>, ScenarioError> {
+    let mut stages = Vec::new();
+    for scenario in scenarios {
+        let stage = Stage::new(scenario, world).await;
+        stages.push(stage.map_err(|source| ScenarioError::SetUp {
+            id: scenario.id.clone(),
+            source,
+        })?);
+    }
+    Ok(stages)
+}
+
+/// The scenarios as a log stores them.
+pub(super) fn tasks(scenarios: &[Scenario], world: &impl World) -> Vec<Task> {
+    let fingerprint = world.fingerprint();
+    let mut tasks = Vec::new();
+    for scenario in scenarios {
+        let graded = scenario.graded_references(world.semantics());
+        let references: Vec<_> = graded.into_iter().filter_map(reference).collect();
+        // All that decides what the model meets, and which ids its evidence holds. Other grading may change freely.
+        // Old logs hold this digest, so neither the values nor their order may change.
+        let conditions = (
+            &fingerprint,
+            &scenario.setup,
+            &scenario.midway,
+            scenario.key.map(|key| key as u8),
+            scenario.turns,
+            scenario.seconds,
+            references,
+        );
+        tasks.push(Task {
+            id: scenario.id.clone(),
+            prompt: scenario.prompt().to_owned(),
+            topic: scenario.topic.clone(),
+            conditions: digest(&conditions),
+            ..Task::default()
+        });
+    }
+    tasks
+}
+
 impl<'a, W: World> Stage<'a, W> {
     /// Fails if the scenario's own calls do.
-    pub async fn new(scenario: &'a Scenario, world: &'a W) -> Result<Self, WorldError> {
+    async fn new(scenario: &'a Scenario, world: &'a W) -> Result<Self, WorldError> {
         let semantics = world.semantics();
         let start = world.fresh().await?;
         perform(&start, &scenario.setup)
