@@ -39,6 +39,7 @@ pub mod calendar;
 pub mod cli;
 pub mod diagnostic;
 mod digest;
+pub mod doctor;
 mod files;
 pub mod fixture;
 mod http;
@@ -57,6 +58,7 @@ pub mod seed;
 mod serve;
 pub mod synthesize;
 mod table;
+mod variables;
 pub mod world;
 mod yaml;
 

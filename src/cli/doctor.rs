@@ -1,31 +1,22 @@
 //! `doctor`
 
-use std::{collections::BTreeSet, fmt::Display, path::PathBuf};
+use std::path::{Path, PathBuf};
 
-use serde::Serialize;
 use serde_json::json;
+use tokio_util::sync::CancellationToken;
 
 use super::{
     Exit, Failure, Global, Outcome, block_on,
-    environment::{APP_URL, Environment, READ_KEY, WRITE_KEY},
+    environment::{Environment, READ_KEY, WRITE_KEY},
+    seed::DEFAULT_JOURNAL,
     suite, target,
 };
 use crate::{
-    Key,
-    account::{Account, diff},
-    diagnostic::{counted, listed},
+    doctor::{self, Check, Diagnosis, Fault, Setup, Status},
     files::{Existing, write_atomically},
     fixture::Suite,
-    mcp::{Tool, is_read_only},
-    question::Solver,
-    reactive_resume::{
-        Census, Client, Generation, Origin, ReadOptions, Reader, tool_for, unreachable_tools,
-    },
-    sandbox,
-    seed::Unsupported,
+    seed::ServedSandbox,
 };
-
-const MODEL_TIME: std::time::Duration = std::time::Duration::from_secs(300);
 
 /// Check the server, the keys, the account, the tools and the model, in order. It changes nothing
 #[derive(clap::Args)]
@@ -43,318 +34,105 @@ pub(super) struct Args {
     model: super::model::ModelArgs,
 }
 
-#[derive(Serialize)]
-struct Check {
-    layer: &'static str,
-    status: &'static str,
-    detail: String,
-}
-
-#[derive(Default)]
-struct Checks {
-    done: Vec<Check>,
-    worst: Option<Exit>,
-}
-
-impl Checks {
-    fn note(&mut self, layer: &'static str, status: &'static str, detail: impl Display) {
-        self.done.push(Check {
-            layer,
-            status,
-            detail: detail.to_string(),
-        });
-    }
-
-    fn fail(&mut self, layer: &'static str, exit: Exit, detail: impl Display) {
-        self.worst = self.worst.max(Some(exit));
-        self.note(layer, "failed", detail);
-    }
-
-    /// The value, or a failure noted against the layer.
-    fn require<T>(&mut self, layer: &'static str, result: Result<T, impl Display>) -> Option<T> {
-        result
-            .map_err(|error| self.fail(layer, Exit::Refused, error))
-            .ok()
-    }
-}
-
 pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
     let suite = suite::load(global)?;
     block_on(async |stop| {
-        let (mut checks, environment) = (Checks::default(), Environment::load()?);
-        let embedded = match args.sandbox {
-            true => Some(
-                target::Target::embedded(
-                    &target::seeded_sandbox(&suite, &stop).await?,
-                    sandbox::READ_KEY,
-                )
-                .await?,
-            ),
-            false => None,
-        };
-        let (origin, keys) = match &embedded {
-            Some(target) => (
-                Ok(target.origin.clone()),
-                [sandbox::WRITE_KEY, sandbox::READ_KEY].map(|key| Key::new(key).ok()),
-            ),
-            None => (
-                target::origin(&environment).map_err(|failure| failure.message),
-                [environment.key(WRITE_KEY)?, environment.key(READ_KEY)?],
-            ),
-        };
-        let catalog = stop
-            .run_until_cancelled(check_server(&mut checks, &suite, origin, keys))
-            .await
-            .ok_or_else(|| Failure::new(Exit::Unfinished, "interrupted"))?;
-        if let Some((path, tools)) = args.save_catalog.as_ref().zip(catalog) {
-            write_atomically(
-                path,
-                &format!("{:#}\n", json!({ "tools": tools })),
-                Existing::Replace,
-            )?;
-            checks.note("Saved", "ok", path.display());
+        let environment = Environment::load()?;
+        let Diagnosis { mut checks, tools } =
+            check_server(args, &suite, &environment, &stop).await?;
+        if let (Some(path), Some(tools)) = (&args.save_catalog, tools) {
+            let catalog = format!("{:#}\n", json!({ "tools": tools }));
+            write_atomically(path, &catalog, Existing::Replace)?;
+            checks.push(Check::new("Saved", Status::Ok, path.display()));
         }
-
-        match args
-            .model
-            .name(&environment)?
-            .map(|_| args.model.provider(None, &environment))
-        {
-            None => checks.note(
-                "Model",
-                "warning",
-                "not checked; give --model, or set MCP_EVALUATION_MODEL",
-            ),
-            Some(Err(failure)) => checks.fail("Model", failure.exit, failure.message),
-            Some(Ok(provider)) => {
-                let probe = stop
-                    .run_until_cancelled(tokio::time::timeout(
-                        MODEL_TIME,
-                        crate::run::probe::probe(&provider),
-                    ))
-                    .await;
-                match probe.and_then(Result::ok).unwrap_or_else(|| {
-                    Err("no verdict before it was stopped or time ran out".into())
-                }) {
-                    Ok(finding) => {
-                        checks.note("Model", "ok", format_args!("{} {finding}", provider.model))
-                    }
-                    Err(finding) => checks.fail(
-                        "Model",
-                        if provider.has_replied.get() {
-                            Exit::Wrong
-                        } else {
-                            Exit::Refused
-                        },
-                        format_args!("{}: {finding}", provider.model),
-                    ),
-                }
-            }
-        }
-
-        let line = |check: &Check| {
-            let mark = match check.status {
-                "ok" => "✓",
-                "failed" => "✗",
-                _ => "!",
-            };
-            format!(
-                "{mark} {:<14} {}\n",
-                check.layer,
-                check.detail.replace('\n', &format!("\n{:17}", ""))
-            )
-        };
-        let text = format!(
-            "{}\n{}",
-            suite::heading(&suite),
-            checks.done.iter().map(line).collect::<String>()
-        );
-        Ok(Outcome::new(
-            checks.worst.unwrap_or(Exit::Held),
-            text,
-            json!({ "suite": suite.location.to_string(), "checks": checks.done }),
-        ))
+        checks.push(check_model(args, &environment, &stop).await?);
+        Ok(render(&suite, &checks))
     })
 }
 
-/// Stops at the first layer that the later ones stand on. Returns the tool list if it got that far.
 async fn check_server(
-    checks: &mut Checks,
+    args: &Args,
     suite: &Suite,
-    origin: Result<Origin, String>,
-    keys: [Option<Key>; 2],
-) -> Option<Vec<Tool>> {
-    let origin = checks.require("Origin", origin)?;
-    checks.note("Origin", "ok", format_args!("{origin} ({APP_URL})"));
-    let connect = |key: Key| Client::new(origin.clone(), key, target::DEFAULT_CONCURRENCY.into());
-    // The health check sends no key.
-    let server = checks.require("Server", connect(Key::new("").ok()?).identify().await)?;
-    match Unsupported::check(suite, server.generation) {
-        Ok(()) => checks.note("Server", "ok", format_args!("{server}, healthy")),
-        Err(error) => checks.fail("Server", Exit::Refused, error),
-    }
-
-    let mut reader = None;
-    let none_is_set = keys.iter().all(Option::is_none);
-    for (key, (layer, variable, purpose)) in keys.into_iter().zip([
-        ("Writing key", WRITE_KEY, "`seed --seed`"),
-        ("Read-only key", READ_KEY, "`verify` and `run`"),
-    ]) {
-        let unset = format!("{variable} is not set; it is needed for {purpose}");
-        match key.map(connect) {
-            None if none_is_set => checks.fail(layer, Exit::Usage, unset),
-            None => checks.note(layer, "warning", unset),
-            Some(client) => {
-                let Some(census) =
-                    check_key(checks, layer, variable, &client, server.generation).await
-                else {
-                    continue;
-                };
-                if let Some((_, other)) = reader
-                    .replace((client, census))
-                    .filter(|(_, other)| *other != census)
-                {
-                    checks.fail("Keys", Exit::Wrong, format_args!("they open different accounts (one holds {other}, the other {census}); make both keys in one account"));
-                }
+    environment: &Environment,
+    stop: &CancellationToken,
+) -> Result<Diagnosis, Failure> {
+    // It serves until this function returns.
+    let sandbox;
+    let setup = if args.sandbox {
+        sandbox = ServedSandbox::start(&target::seeded_sandbox(suite, stop).await?).await?;
+        Setup::new(sandbox.origin(), sandbox.write_key(), sandbox.read_key())
+    } else {
+        let write_key = environment.key(WRITE_KEY)?;
+        let read_key = environment.key(READ_KEY)?;
+        let origin = match target::origin(environment) {
+            Ok(origin) => origin,
+            Err(failure) => {
+                let check = Check::new("Origin", Status::Failed(Fault::Refused), failure.message);
+                return Ok(Diagnosis {
+                    checks: vec![check],
+                    tools: None,
+                });
             }
+        };
+        Setup {
+            origin,
+            write_key,
+            read_key,
+            has_journal: Path::new(DEFAULT_JOURNAL).exists(),
+            command_suffix: String::new(),
         }
-    }
-    let (client, census) = reader?;
-    check_account(checks, suite, &client, census, server.generation).await;
-
-    let session = checks.require(
-        "MCP",
-        client
-            .mcp_session()
-            .await
-            .map_err(|error| format!("{error}; check that /mcp is served at this origin")),
-    )?;
-    checks.note("MCP", "ok", session.connection.describe());
-    let solver = Solver::new(suite.account());
-    let needed: BTreeSet<_> = suite
-        .questions
-        .iter()
-        .flat_map(|question| question.cost(&solver).lookups)
-        .map(tool_for)
-        .collect();
-    match unreachable_tools(needed.iter().copied(), &session.catalog)[..] {
-        [] => checks.note("Tools", "ok", format_args!("the questions need {}", listed(&needed, 20))),
-        ref missing => checks.fail(
-            "Tools",
-            Exit::Refused,
-            format_args!(
-                "the questions need {}, which the server does not list; check its version and MCP_API_TOOLS",
-                listed(missing, 20)
-            ),
-        ),
-    }
-    let size = |tools: Vec<&Tool>| {
-        format!(
-            "{}, {} KB",
-            counted(tools.len(), "tool"),
-            tools
-                .iter()
-                .map(
-                    |tool| json!([tool.name, tool.description, tool.input_schema])
-                        .to_string()
-                        .len()
-                )
-                .sum::<usize>()
-                .div_ceil(1_000)
-        )
     };
-    let read_only = size(
-        session
-            .catalog
-            .iter()
-            .filter(|tool| is_read_only(tool))
-            .collect(),
-    );
-    checks.note(
-        "Catalog",
-        "ok",
-        format_args!(
-            "{} as a model is sent them; read-only: {read_only}",
-            size(session.catalog.iter().collect())
-        ),
-    );
-    Some(session.catalog)
+    let setup = Setup {
+        command_suffix: suite::flag(&suite.location),
+        ..setup
+    };
+    stop.run_until_cancelled(doctor::check_server(suite, &setup))
+        .await
+        .ok_or_else(|| Failure::new(Exit::Unfinished, "interrupted"))
 }
 
-/// What the account holds, if the key can read it.
-async fn check_key(
-    checks: &mut Checks,
-    layer: &'static str,
-    variable: &str,
-    client: &Client,
-    generation: Generation,
-) -> Option<Census> {
-    let probes = async {
-        Ok((
-            client.census(generation).await?,
-            client.key_can_write().await?,
-        ))
-    };
-    let (census, can_write) = checks.require(
-        layer,
-        probes
-            .await
-            .map_err(|error: crate::reactive_resume::ServerError| format!("{variable}: {error}")),
-    )?;
-    match (variable == WRITE_KEY, can_write, generation) {
-        (true, true, _) => checks.note(layer, "ok", "may read and write"),
-        (true, false, _) => checks.fail(
-            layer,
-            Exit::Refused,
-            format_args!("may only read; set {variable} to a key with full access"),
-        ),
-        (false, false, _) => checks.note(layer, "ok", "may only read"),
-        (false, true, Generation::V5) => checks.note(
-            layer,
-            "warning",
-            "may also write, as every key on 5.2 may; `run` still offers only read-only tools",
-        ),
-        (false, true, Generation::V6) => checks.note(
-            layer,
-            "warning",
-            format_args!("may also write; set {variable} to a key with read access only"),
-        ),
+async fn check_model(
+    args: &Args,
+    environment: &Environment,
+    stop: &CancellationToken,
+) -> Result<Check, Failure> {
+    if args.model.name(environment)?.is_none() {
+        let detail = "not checked; give --model, or set MCP_EVALUATION_MODEL";
+        return Ok(Check::new("Model", Status::Warning, detail));
     }
-    Some(census)
+    Ok(match args.model.provider(None, environment) {
+        Ok(provider) => doctor::check_model(&provider, stop).await,
+        Err(failure) => {
+            let fault = match failure.exit {
+                Exit::Usage => Fault::NotGiven,
+                _ => Fault::Refused,
+            };
+            Check::new("Model", Status::Failed(fault), failure.message)
+        }
+    })
 }
 
-async fn check_account(
-    checks: &mut Checks,
-    suite: &Suite,
-    client: &Client,
-    census: Census,
-    generation: Generation,
-) -> Option<()> {
-    let flag = suite::flag(&suite.location);
-    if census == Census::default() {
-        checks.note(
-            "Account",
-            "ok",
-            format_args!("empty; `resume-eval seed --seed{flag}` fills it"),
-        );
-        return None;
+fn render(suite: &Suite, checks: &[Check]) -> Outcome {
+    let mut text = suite::heading(suite) + "\n";
+    for check in checks {
+        let mark = match check.status {
+            Status::Ok => "✓",
+            Status::Warning => "!",
+            Status::Failed(_) => "✗",
+        };
+        // Further lines stand under the first, past the mark and the layer.
+        let detail = check.detail.replace('\n', &format!("\n{:17}", ""));
+        text += &format!("{mark} {:<14} {detail}\n", check.layer);
     }
-    let live: Account = checks
-        .require(
-            "Account",
-            Reader::new(
-                client,
-                ReadOptions::quickest(generation, client.concurrency),
-            )
-            .listing()
-            .await,
-        )?
-        .into_outline();
-    // The lists show which records exist; their content is for `verify` to judge.
-    match diff(suite.account(), &live).iter().filter(|difference| difference.field.is_empty()).count() + live.trash {
-        0 => checks.note("Account", "ok", format_args!("seeded with this suite's records; `resume-eval verify{flag}` proves their content")),
-        _ if std::path::Path::new(super::seed::DEFAULT_JOURNAL).exists() => checks.fail("Account", Exit::Wrong, format_args!("partly seeded; `resume-eval seed --seed --resume{flag}` goes on from the journal here")),
-odd => checks.fail("Account", Exit::Wrong, format_args!("holds {census}: neither empty nor this suite ({} missing or extra); use a new account, or the right --suite", counted(odd, "record"))),
-    }
-    Some(())
+    let exit = match checks.iter().filter_map(Check::fault).max() {
+        None => Exit::Held,
+        Some(Fault::Wrong) => Exit::Wrong,
+        Some(Fault::NotGiven) => Exit::Usage,
+        Some(Fault::Refused) => Exit::Refused,
+    };
+    Outcome::new(
+        exit,
+        text,
+        json!({ "suite": suite.location.to_string(), "checks": checks }),
+    )
 }

@@ -5,11 +5,9 @@ use std::{collections::HashMap, path::Path};
 use secrecy::{ExposeSecret, SecretString};
 
 use super::{Exit, Failure};
+pub(super) use crate::variables::{APP_URL, READ_KEY, WRITE_KEY};
 use crate::{Key, files::read_text};
 
-pub(super) const APP_URL: &str = "MCP_EVALUATION_APP_URL";
-pub(super) const WRITE_KEY: &str = "MCP_EVALUATION_API_KEY";
-pub(super) const READ_KEY: &str = "MCP_EVALUATION_READ_API_KEY";
 pub(super) const APP_TOKEN: &str = "RESUME_EVAL_APP_TOKEN";
 const KEYS: [&str; 5] = [
     WRITE_KEY,

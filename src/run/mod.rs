@@ -11,7 +11,6 @@ mod directory;
 mod error;
 pub(crate) mod log;
 mod options;
-pub(crate) mod probe;
 mod questions;
 mod reader;
 pub(crate) mod record;

@@ -3,18 +3,45 @@
 use std::time::Duration;
 
 use serde_json::json;
+use tokio_util::sync::CancellationToken;
 
-use super::{
-    record::{CallResult, CallStatus},
-    toolbox::Offered,
+use super::{Check, Fault, Status};
+use crate::{
+    model::{Api, Provider},
+    run::{CallResult, CallStatus, toolbox::Offered},
 };
-use crate::model::{Api, Provider};
 
+const TIME_LIMIT: Duration = Duration::from_secs(300);
 /// About the size of one page of applications.
 const LEDGER_BYTES: usize = 40_000;
 
+/// Has the model call a tool and read a long result, in two requests. It gives up if `stop` is cancelled.
+pub async fn check_model(provider: &Provider, stop: &CancellationToken) -> Check {
+    let timed = tokio::time::timeout(TIME_LIMIT, probe(provider));
+    let result = match stop.run_until_cancelled(timed).await {
+        Some(Ok(result)) => result,
+        None | Some(Err(_)) => Err("no verdict before it was stopped or time ran out".into()),
+    };
+    let model = &provider.model;
+    match result {
+        Ok(finding) => Check::new("Model", Status::Ok, format!("{model} {finding}")),
+        Err(finding) => {
+            let fault = if provider.has_replied.get() {
+                Fault::Wrong
+            } else {
+                Fault::Refused
+            };
+            Check::new(
+                "Model",
+                Status::Failed(fault),
+                format!("{model}: {finding}"),
+            )
+        }
+    }
+}
+
 /// A sentence on what worked, or on what did not.
-pub(crate) async fn probe(provider: &Provider) -> Result<String, String> {
+async fn probe(provider: &Provider) -> Result<String, String> {
     let tool = Offered {
         name: "read_ledger".into(),
         server_name: "read_ledger".into(),
