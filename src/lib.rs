@@ -27,8 +27,53 @@
 //! # }
 //! ```
 //!
-//! [`synthesize`] makes new suites, [`question::Audit`] rates them, and [`run::Run`] with [`report::Report`]
-//! reads and scores what `resume-eval run` stored.
+//! A run puts those questions to a model, which has the tools of any MCP server. It writes a log as it goes. Cancel
+//! [`run::Options::stop`] to stop it, and set [`run::Options::resume`] to go on.
+//!
+//! ```
+//! use resume_eval::{
+//!     fixture::{Location, Suite},
+//!     model::{Api, Provider},
+//!     report::Report,
+//!     run::{self, Directory, Options, Questions, ToolAccess},
+//!     seed::{self, ServedSandbox},
+//! };
+//!
+//! # #[tokio::main]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let reply = r#"{"content": [{"type": "text", "text": "<response>NOT_FOUND</response>"}]}"#;
+//! # let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
+//! # let base_url = format!("http://{}", listener.local_addr()?);
+//! # tokio::spawn(axum::serve(listener, axum::Router::new().fallback(move || async move { reply })).into_future());
+//! # let api_key = resume_eval::Key::new("none")?;
+//! # let scratch = tempfile::tempdir()?;
+//! # let directory = scratch.path().join("first");
+//! let suite = Suite::check(&Location::BuiltIn.read()?)?;
+//! let sandbox = ServedSandbox::start(&seed::sandbox(&suite).await?).await?;
+//! let tools = ToolAccess::read_only(sandbox.mcp_server(sandbox.read_key()));
+//! let model = Provider::new(Api::Anthropic, &base_url.parse()?, Some(api_key), "my-model".into(), None)?;
+//! let options = Options {
+//!     directory: Directory::At(directory),
+//!     trials: Some(3),
+//!     ..Options::default()
+//! };
+//!
+//! let outcome = run::ask(Questions::of_suite(&suite), &tools, &model, &options).await?;
+//! assert_eq!(outcome.run.attempts.len(), 30);
+//! println!("{:?}", Report::new("first", &outcome.run).summary.score);
+//! # assert!(outcome.run.attempts.iter().all(run::Attempt::is_finished));
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! | Module | For |
+//! |---|---|
+//! | [`scenario`] | Editing tasks on a [`world::World`]: checking, running and grading them |
+//! | [`doctor`] | Finding the fault in a set-up |
+//! | [`report`] | Scoring and comparing runs, which [`run::Run::open`] reads from their logs |
+//! | [`synthesize`] | Making new suites, which [`question::Audit`] rates |
+//!
+//! The library prints nothing and reads no variables: keys and addresses are arguments, and progress comes by callback.
 
 #![warn(missing_docs)]
 

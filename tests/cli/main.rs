@@ -9,6 +9,7 @@ mod format_1;
 mod fuzz;
 mod generate;
 mod interpreter;
+mod library;
 mod outside;
 mod random_fixtures;
 mod real_server;
