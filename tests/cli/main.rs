@@ -18,6 +18,7 @@ mod report;
 mod resume;
 mod run;
 mod run_faults;
+mod run_resume;
 mod sandbox_mcp;
 mod sandbox_rest;
 mod scenarios;

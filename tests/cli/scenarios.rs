@@ -443,3 +443,25 @@ fn harm_that_the_diff_would_miss_fails_and_a_wrong_id_is_no_blind_write() {
             .says(expected);
     }
 }
+
+#[test]
+fn a_renamed_scenario_is_resumed_and_graded_again() {
+    let model = actor_and_judge(verdict(5));
+    let workspace = Workspace::initialised().with_model(&model);
+    let run = "scenarios --only add-contact --only draft-* --out out";
+    workspace.run(run).exits(0).says("not judged");
+    workspace.edit(FILE, "id: draft-follow-up", "id: draft-email");
+    workspace
+        .run(&format!("{run} --resume"))
+        .exits(0)
+        .says("draft-follow-up is now called draft-email")
+        .says("(1 of 2");
+    workspace
+        .run(&format!("{run} --resume --judge-model judge"))
+        .exits(0)
+        .says("(2 of 2");
+    workspace
+        .run("scenarios --regrade out")
+        .exits(0)
+        .says("(2 of 2");
+}
