@@ -73,7 +73,8 @@
 //! | [`report`] | Scoring and comparing runs, which [`run::Run::open`] reads from their logs |
 //! | [`synthesize`] | Making new suites, which [`question::Audit`] rates |
 //!
-//! The library prints nothing and reads no variables: keys and addresses are arguments, and progress comes by callback.
+//! The library prints nothing, and progress comes by callback. Keys and addresses are arguments: only the HTTP client
+//! looks at the environment, for a proxy and certificates.
 
 #![warn(missing_docs)]
 

@@ -1,4 +1,4 @@
-//! Keys: held in `secrecy`, exposed only to build a header or to strike them from text.
+//! Keys: held in `secrecy`, exposed only to build a header or to redact them from text.
 
 use std::borrow::Cow;
 
@@ -6,7 +6,7 @@ use reqwest::header::HeaderValue;
 use secrecy::{ExposeSecret, SecretString};
 
 /// A short text, or a lone word or number, is a placeholder or a setting: `none`, `anything`, `production`.
-/// Striking it would change the data that is being evaluated.
+/// Redacting it would change the data that is being evaluated.
 fn is_secret(token: &str) -> bool {
     let is_ordinary = token.len() <= 12
         && (token.bytes().all(|byte| byte.is_ascii_lowercase())
@@ -40,7 +40,7 @@ impl Key {
         value
     }
 
-    /// Strikes the key from text that a server may have echoed it in.
+    /// Redacts the key from text that a server may have echoed it in.
     pub(crate) fn scrub<'a>(&self, text: Cow<'a, str>) -> Cow<'a, str> {
         // A header's value may be a scheme and a token, and the token may be echoed alone.
         let token = self
@@ -57,7 +57,7 @@ impl Key {
     }
 }
 
-/// Strikes each of the keys from the text.
+/// Redacts each of the keys from the text.
 pub(crate) fn scrub(keys: &[Key], text: String) -> String {
     keys.iter()
         .fold(Cow::Owned(text), |text, key| key.scrub(text))

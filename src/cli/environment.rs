@@ -111,7 +111,7 @@ impl Environment {
         ))
     }
 
-    /// Every key of ours that is set, to be struck from what is stored.
+    /// Every key of ours that is set, to be redacted from what is stored.
     pub fn all_keys(&self) -> Vec<Key> {
         KEYS.iter()
             .filter_map(|name| self.key(name).ok().flatten())

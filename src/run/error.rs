@@ -47,7 +47,7 @@ pub enum RunError {
     TooManyTools(usize),
     /// The task with this id holds one of the run's secrets.
     #[error(
-        "question {0} holds the value of a key or of a --header-env, which is struck from all that a model sees; reword it, or pass that value another way"
+        "question {0} holds the value of a key or of a --header-env, which is redacted from all that a model sees; reword it, or pass that value another way"
     )]
     SecretInTask(String),
     /// A new run was asked for in this directory, which has a log.
