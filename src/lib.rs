@@ -95,6 +95,7 @@ pub mod mcp;
 pub mod model;
 pub mod question;
 pub mod reactive_resume;
+pub mod record;
 pub mod report;
 pub mod run;
 pub mod sandbox;
