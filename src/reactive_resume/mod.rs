@@ -12,6 +12,7 @@ mod query;
 mod read;
 pub(crate) mod references;
 mod rest;
+pub mod schema;
 mod tools;
 pub(crate) mod whole;
 mod wire;

@@ -1,0 +1,158 @@
+//! The one list of what the diff ignores. Anything else that differs is a difference.
+
+use crate::record::Compared;
+
+/// Something that may differ without being a difference.
+#[derive(Debug)]
+pub struct Ignored {
+    /// What it is.
+    pub what: &'static str,
+    /// Why it is ignored.
+    pub reason: &'static str,
+    /// When it is.
+    pub scope: Scope,
+    /// The server's keys, in any kind of record or as `kind/key`. Empty where no one key holds it.
+    pub keys: &'static [&'static str],
+}
+
+/// When something is ignored.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scope {
+    /// In every comparison.
+    Always,
+    /// Against a fixture that does not state it. Two readings must still agree on it.
+    AgainstFixture,
+}
+
+/// All that is ignored in an account on Reactive Resume.
+pub const IGNORED: &[Ignored] = &[
+    Ignored {
+        what: "Ids, except a custom section's",
+        reason: "Whoever writes a record or an item makes its id up. Links are compared by where they lead.",
+        scope: Scope::Always,
+        keys: &[
+            "id",
+            "sentResumeVersionId",
+            "sentCoverLetterVersionId",
+            "style.sectionId",
+            "style.itemId",
+            "data.style.sectionId",
+            "data.style.itemId",
+        ],
+    },
+    Ignored {
+        what: "Times of creation and of the last write, and a letter's revision number",
+        reason: "The server sets them, and they move with every write.",
+        scope: Scope::Always,
+        keys: &["createdAt", "updatedAt", "letter/revision"],
+    },
+    Ignored {
+        what: "Automatic versions, and the labels on a submitted one",
+        reason: "The server makes and names them, and how many there are depends on timing.",
+        scope: Scope::Always,
+        keys: &[
+            "resume version/kind",
+            "letter version/kind",
+            "sent resume/kind",
+            "sent letter/kind",
+            "sent resume/name",
+            "sent letter/name",
+        ],
+    },
+    Ignored {
+        what: "An application's `appliedAt` and `sentCheckScore`",
+        reason: "The server works them out from the stages and the submitted resume, which are compared.",
+        scope: Scope::Always,
+        keys: &["application/appliedAt", "application/sentCheckScore"],
+    },
+    Ignored {
+        what: "The time of day of a stage or a note",
+        reason: "Only the day can be written; the server picks the hour.",
+        scope: Scope::Always,
+        keys: &[],
+    },
+    Ignored {
+        what: "The printed text of a period that has dates",
+        reason: "Version 6 prints it from the dates and the date format, which are compared.",
+        scope: Scope::Always,
+        keys: &[],
+    },
+    Ignored {
+        what: "A letter's copy of the sender and design, while it follows a resume",
+        reason: "The letter shows the resume's own, which are compared there.",
+        scope: Scope::Always,
+        keys: &[],
+    },
+    Ignored {
+        what: "A letter's link back to the application that links to it",
+        reason: "Some versions mirror the application's link, which is compared.",
+        scope: Scope::Always,
+        keys: &[],
+    },
+    Ignored {
+        what: "The content of documents in Trash",
+        reason: "Listing Trash purges what has expired in it, so its documents are only counted.",
+        scope: Scope::Always,
+        keys: &[],
+    },
+    Ignored {
+        what: "Other spellings of the same thing",
+        reason: "Versions differ in whether an unset value is absent, null, empty or its default, in `<br>` or `<br />`, and in what a stylesheet with no rules holds.",
+        scope: Scope::Always,
+        keys: &[],
+    },
+    Ignored {
+        what: "A letter's other copies of a sender and design, but for the template of a letter with no resume",
+        reason: "The server copies them at the moment of writing, from the resume or from its own defaults.",
+        scope: Scope::AgainstFixture,
+        keys: &[
+            "style.basics",
+            "style.picture",
+            "style.metadata",
+            "style.metadata.template",
+        ],
+    },
+    Ignored {
+        what: "Fields that this release does not know",
+        reason: "A fixture cannot state them. A warning names each once.",
+        scope: Scope::AgainstFixture,
+        keys: &[],
+    },
+];
+
+/// The custom section's id is ours, and the page layout refers to it.
+const KEEPS_ITS_ID: &str = "custom section";
+
+pub(super) fn how_compared(kind: &str, key: &str) -> Compared {
+    // A version holds its document's keys under `data`.
+    let key = key.strip_prefix("data.").unwrap_or(key);
+    let entry = IGNORED
+        .iter()
+        .find(|entry| entry.keys_in(kind).any(|ignored| ignored == key));
+    match entry.map(|entry| entry.scope) {
+        _ if kind == KEEPS_ITS_ID => Compared::Always,
+        None => Compared::Always,
+        Some(Scope::Always) => Compared::Never,
+        Some(Scope::AgainstFixture) => Compared::WhereStated,
+    }
+}
+
+/// The keys that are dropped from a kind's JSON if the schema has no field for them.
+pub(super) fn keys_of(kind: &str) -> Vec<String> {
+    let always = IGNORED.iter().filter(|entry| entry.scope == Scope::Always);
+    always
+        .flat_map(|entry| entry.keys_in(kind))
+        .map(String::from)
+        .collect()
+}
+
+impl Ignored {
+    fn keys_in(&self, kind: &str) -> impl Iterator<Item = &'static str> {
+        self.keys
+            .iter()
+            .filter_map(move |key| match key.split_once('/') {
+                Some((only_kind, key)) => (only_kind == kind).then_some(key),
+                None => Some(*key),
+            })
+    }
+}
