@@ -2,6 +2,7 @@
 
 pub(crate) mod calls;
 pub(crate) mod canonical;
+pub(crate) mod editor;
 mod error;
 pub(crate) mod limits;
 mod origin;
