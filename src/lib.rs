@@ -78,7 +78,6 @@
 
 #![warn(missing_docs)]
 
-pub mod account;
 mod app;
 pub mod calendar;
 #[doc(hidden)]

@@ -156,11 +156,10 @@ async fn execute(
         (true, true) => format!("this sandbox is gone. To seed a real server, set MCP_EVALUATION_APP_URL and {WRITE_KEY} and run `resume-eval seed --seed{flag}`."),
         (true, false) => format!("put a read-only key in MCP_EVALUATION_READ_API_KEY, then `resume-eval verify{flag}` proves the answers through MCP."),
     };
-    let (writes, answers, verdict) = (
-        counted(seeded.writes, "write"),
-        proof::answers(&seeded.proof),
-        proof::verdict(&seeded.proof, "Read back over REST"),
-    );
+    let writes = counted(seeded.writes, "write");
+    let answers = proof::answers(&seeded.proof);
+    let verdict =
+        proof::warnings(&[&seeded.proof]) + &proof::verdict(&seeded.proof, "Read back over REST");
     let text = format!(
         "Seeded {} at {} with {writes}.\n\n{answers}\n{verdict}Next: {next}",
         seeded.server, target.origin

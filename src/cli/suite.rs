@@ -4,6 +4,7 @@ use super::{Exit, Failure, Global, terminal};
 use crate::{
     diagnostic::counted,
     fixture::{Location, Suite},
+    reactive_resume::schema::{APPLICATIONS, LETTERS, RESUMES},
 };
 
 /// The most lines of a diff that an error shows.
@@ -94,9 +95,9 @@ pub(super) fn quoted(path: &std::path::Path) -> String {
 pub(super) fn heading(suite: &Suite) -> String {
     let account = suite.account();
     let counts = [
-        (account.resumes.len(), "resume"),
-        (account.letters.len(), "letter"),
-        (account.applications.len(), "application"),
+        (account.list(RESUMES).len(), "resume"),
+        (account.list(LETTERS).len(), "letter"),
+        (account.list(APPLICATIONS).len(), "application"),
         (suite.questions.len(), "question"),
     ];
     format!(

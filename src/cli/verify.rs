@@ -1,6 +1,6 @@
 //! `verify`
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{
     Exit, Failure, Global, Outcome, block_on,
@@ -11,9 +11,9 @@ use super::{
 };
 use crate::{
     fixture::Suite,
-    reactive_resume::{ReadOptions, ServerError},
+    reactive_resume::{Client, ReadOptions, ServerError},
     sandbox,
-    seed::{self, Route, Unsupported},
+    seed::{self, Proof, Route, Unsupported},
 };
 
 /// Read the seeded account over REST and through MCP, and prove every answer from each
@@ -70,6 +70,12 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
     })
 }
 
+/// What one route showed.
+struct Reading {
+    route: Route,
+    result: Result<Proof, ServerError>,
+}
+
 async fn verify(args: &Args, suite: &Suite, target: &Target) -> Result<Outcome, Failure> {
     let client = target.client(args.concurrency);
     let server = client
@@ -86,80 +92,105 @@ async fn verify(args: &Args, suite: &Suite, target: &Target) -> Result<Outcome, 
         page_size,
         concurrency: args.concurrency.into(),
     };
-    let routes = [(Route::Rest, Via::Mcp), (Route::Mcp, Via::Rest)]
-        .into_iter()
-        .filter(|(_, other)| args.via != *other);
-    let results = futures::future::join_all(
-        routes.map(async |(route, _)| (route, seed::verify(suite, &client, route, options).await)),
-    )
-    .await;
-
-    let exit_for = |error: &ServerError| match error {
-        ServerError::QuotaSpent if client.key_was_accepted() => Exit::Unfinished,
-        ServerError::Paging { .. } => Exit::Wrong,
-        _ if error.is_not_found() => Exit::Wrong,
-        _ => Exit::Refused,
+    let routes: &[Route] = match args.via {
+        Via::Rest => &[Route::Rest],
+        Via::Mcp => &[Route::Mcp],
+        Via::Both => &[Route::Rest, Route::Mcp],
     };
-    let exit = results
-        .iter()
-        .map(|(_, result)| {
-            result
-                .as_ref()
-                .map_or_else(exit_for, |proof| Exit::unless(proof.holds()))
-        })
-        .max()
-        .unwrap_or(Exit::Held);
-    let (mut text, mut facts, mut shown) = (
-        format!("Read {server} at {}.\n\n", target.origin),
-        Vec::new(),
-        String::new(),
-    );
-    let (mut verdicts, mut errors) = (String::new(), Vec::new());
-    for (route, result) in &results {
-        match result {
-            Ok(proof) => {
-                // When both routes give the same answers, once is enough.
-                let answers = proof::answers(proof);
-                if answers != shown && !answers.is_empty() {
-                    text += &if shown.is_empty() {
-                        format!("{answers}\n")
-                    } else {
-                        format!("By {route}:\n{answers}\n")
-                    };
-                    shown = answers;
-                }
-                verdicts += &proof::verdict(proof, &route.to_string());
-                facts.push(json!({ "route": route, "ok": proof.holds(), "drift": proof.drift, "answers": proof.answers, "remarks": proof.remarks }));
-            }
-            Err(error) => {
-                errors.push(format!("{route}: {error}"));
-                verdicts += &format!("✗ {route}: {error}\n");
-                facts.push(json!({ "route": route, "ok": false, "error": error.to_string() }));
-            }
-        }
-    }
-    if errors.len() == results.len() {
+    let readings = routes.iter().map(async |&route| Reading {
+        route,
+        result: seed::verify(suite, &client, route, options).await,
+    });
+    let readings = futures::future::join_all(readings).await;
+
+    let exits = readings.iter().map(|reading| reading.exit(&client));
+    let exit = exits.max().unwrap_or(Exit::Held);
+    let facts: Vec<_> = readings.iter().map(Reading::facts).collect();
+    let errors: Vec<_> = readings.iter().filter_map(Reading::error).collect();
+    if errors.len() == readings.len() {
         return Err(Failure::new(exit, errors.join("\n       ")).with("routes", facts));
     }
-    let is_empty = |proof: &seed::Proof| {
-        proof.drift.len() == suite.account().records()
-            && proof
-                .drift
-                .iter()
-                .all(|it| it.difference.field.is_empty() && it.difference.found.is_none())
-    };
-    if results
-        .iter()
-        .any(|(_, result)| result.as_ref().is_ok_and(is_empty))
-    {
-        verdicts += &format!(
-            "Next: the account is empty; `resume-eval seed --seed{}` fills it.\n",
-            suite::flag(&suite.location)
-        );
+    let text = format!(
+        "Read {server} at {}.\n\n{}",
+        target.origin,
+        describe(&readings, suite)
+    );
+    let facts = json!({
+        "suite": suite.location.to_string(),
+        "server": server,
+        "page_size": page_size,
+        "routes": facts,
+    });
+    Ok(Outcome::new(exit, text, facts))
+}
+
+impl Reading {
+    fn exit(&self, client: &Client) -> Exit {
+        match &self.result {
+            Ok(proof) => Exit::unless(proof.holds()),
+            Err(ServerError::QuotaSpent) if client.key_was_accepted() => Exit::Unfinished,
+            Err(ServerError::Paging { .. }) => Exit::Wrong,
+            Err(error) if error.is_not_found() => Exit::Wrong,
+            Err(_) => Exit::Refused,
+        }
     }
-    Ok(Outcome::new(
-        exit,
-        text + &verdicts,
-        json!({ "suite": suite.location.to_string(), "server": server, "page_size": page_size, "routes": facts }),
-    ))
+
+    fn error(&self) -> Option<String> {
+        self.result
+            .as_ref()
+            .err()
+            .map(|error| format!("{}: {error}", self.route))
+    }
+
+    fn facts(&self) -> Value {
+        match &self.result {
+            Ok(proof) => json!({
+                "route": self.route,
+                "ok": proof.holds(),
+                "drift": proof.drift,
+                "answers": proof.answers,
+                "remarks": proof.remarks,
+            "unknown_fields": proof.unknown_fields,
+            }),
+            Err(error) => json!({ "route": self.route, "ok": false, "error": error.to_string() }),
+        }
+    }
+}
+
+fn describe(readings: &[Reading], suite: &Suite) -> String {
+    let mut text = String::new();
+    let mut proofs = Vec::new();
+    let mut shown = String::new();
+    for reading in readings {
+        let Ok(proof) = &reading.result else { continue };
+        proofs.push(proof);
+        // When both routes give the same answers, once is enough.
+        let answers = proof::answers(proof);
+        if answers != shown && !answers.is_empty() {
+            if !shown.is_empty() {
+                text += &format!("By {}:\n", reading.route);
+            }
+            text += &format!("{answers}\n");
+            shown = answers;
+        }
+    }
+    text += &proof::warnings(&proofs);
+    for Reading { route, result } in readings {
+        text += &match result {
+            Ok(proof) => proof::verdict(proof, &route.to_string()),
+            Err(error) => format!("✗ {route}: {error}\n"),
+        };
+    }
+    if proofs.iter().any(|proof| found_nothing(proof, suite)) {
+        let flag = suite::flag(&suite.location);
+        text += &format!("Next: the account is empty; `resume-eval seed --seed{flag}` fills it.\n");
+    }
+    text
+}
+
+/// Whether every record is missing, and that is all.
+fn found_nothing(proof: &Proof, suite: &Suite) -> bool {
+    let mut changes = proof.drift.iter().map(|drift| &drift.change);
+    changes.len() == suite.account().listed()
+        && changes.all(|change| change.path.is_empty() && change.after.is_none())
 }

@@ -7,15 +7,14 @@ use serde_json::json;
 use super::{Check, Fault, Status};
 use crate::{
     Key,
-    account::diff,
     diagnostic::{counted, listed},
     fixture::Suite,
     mcp::{Tool, is_read_only},
     question::Solver,
     reactive_resume::{
-        Census, Client, Generation, Origin, ReadOptions, Reader, ServerError, tool_for,
-        unreachable_tools,
+        Census, Client, Generation, Origin, ReadOptions, Reader, ServerError, unreachable_tools,
     },
+    record::diff,
     seed::Unsupported,
     variables::{APP_URL, READ_KEY, WRITE_KEY},
 };
@@ -225,9 +224,9 @@ impl Examination<'_> {
         let solver = Solver::new(self.suite.account());
         let mut needed = BTreeSet::new();
         for question in &self.suite.questions {
-            needed.extend(question.cost(&solver).lookups.into_iter().map(tool_for));
+            needed.extend(question.cost(&solver).tools);
         }
-        let missing = unreachable_tools(needed.iter().copied(), catalog);
+        let missing = unreachable_tools(needed.iter().map(String::as_str), catalog);
         if missing.is_empty() {
             self.pass(
                 "Tools",
@@ -293,13 +292,15 @@ async fn odd_records(
         client,
         ReadOptions::quickest(generation, client.concurrency),
     );
-    let live = reader.listing().await?.into_outline();
+    let listing = reader.listing().await?;
+    let trash = listing.trash;
     // The lists show which records exist; their content is for `verify` to judge.
-    let differences = diff(suite.account(), &live);
-    let whole_records = differences
+    let changes = diff(suite.account(), &listing.into_records()).changes;
+    Ok(changes
         .iter()
-        .filter(|difference| difference.field.is_empty());
-    Ok(whole_records.count() + live.trash)
+        .filter(|change| change.path.is_empty())
+        .count()
+        + trash)
 }
 
 /// Such as "42 tools, 57 KB".

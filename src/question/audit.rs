@@ -6,7 +6,7 @@ use serde::Serialize;
 use strum::VariantArray;
 
 use super::{Cost, Question, Shortcut, Solver, program::Op};
-use crate::account::field::Kind;
+use crate::record::Type;
 
 /// The turns that `run` allows by default. The last is the answer, and a model may make one call a turn.
 pub(crate) const DEFAULT_TURNS: usize = 20;
@@ -14,6 +14,9 @@ pub(crate) const DEFAULT_TURNS: usize = 20;
 const CONTEXT_TOKENS: usize = 200_000;
 /// Set aside for the prompt, the catalog and the model's own words.
 const RESERVED_TOKENS: usize = 25_000;
+
+/// Words with which a question usually states its answer's format.
+const FORMAT_CUES: [&str; 6] = ["answer", "reply", "respond", "give ", "format", "write "];
 
 /// By the number of hops.
 #[derive(
@@ -101,12 +104,15 @@ pub(crate) fn most_alike(questions: usize) -> usize {
 impl Question {
     /// How many kinds of record the derivation visits.
     pub fn hops(&self) -> usize {
-        let records = self
-            .program
-            .fields()
-            .map(|field| field.yields)
-            .filter(|kind| !kind.is_value() && *kind != Kind::Application);
-        1 + records.collect::<HashSet<_>>().len()
+        let mut visited = HashSet::from([self.program.collection.as_str()]);
+        for field in self.program.fields() {
+            match &field.value_type {
+                Type::Record(kind) => visited.insert(kind.name()),
+                Type::Link(collection) => visited.insert(collection),
+                _ => continue,
+            };
+        }
+        visited.len()
     }
 
     /// By hops.
@@ -118,36 +124,30 @@ impl Question {
         }
     }
 
-    /// Those of the conditions at these positions that can go with the same answer.
-    fn droppable(
-        &self,
-        positions: std::ops::Range<usize>,
-        answer: &str,
-        solver: &Solver,
-    ) -> Vec<(usize, Self)> {
-        let conditions =
-            positions.filter(|position| matches!(self.program.ops[*position], Op::Where(..)));
-        let without = conditions.map(|position| {
-            let mut question = self.clone();
-            question.program.ops.remove(position);
-            (position, question)
-        });
-        without
-            .filter(|(_, question)| {
-                solver
-                    .run(&question.program, None, &mut ())
-                    .is_ok_and(|other| other == answer)
-            })
-            .collect()
+    /// Its topic, or `other`.
+    pub fn topic(&self) -> &str {
+        self.authored.topic.as_deref().unwrap_or("other")
+    }
+
+    /// The question without the condition at this position, if it then has the same answer.
+    fn without_condition(&self, position: usize, answer: &str, solver: &Solver) -> Option<Self> {
+        if !matches!(self.program.ops[position], Op::Where(..)) {
+            return None;
+        }
+        let mut shorter = self.clone();
+        shorter.program.ops.remove(position);
+        let other = solver.run(&shorter.program, None, &mut ()).ok()?;
+        (other == answer).then_some(shorter)
+    }
+
+    fn is_passed_by(&self, shortcut: Shortcut, answer: &str, solver: &Solver) -> bool {
+        self.answer_by(shortcut, solver).as_deref() == Some(answer)
     }
 
     /// All that makes it a weak question.
     pub(crate) fn weaknesses(&self, answer: &str, solver: &Solver) -> Vec<String> {
-        let (cost, ask, mut found) = (
-            self.cost(solver),
-            self.authored.ask.to_lowercase(),
-            Vec::new(),
-        );
+        let mut found = Vec::new();
+        let cost = self.cost(solver);
         if cost.calls >= DEFAULT_TURNS {
             found.push(format!(
                 "takes {} calls, which do not fit {DEFAULT_TURNS} turns",
@@ -161,53 +161,50 @@ impl Question {
                 "takes about {tokens} tokens, over a context of {CONTEXT_TOKENS}"
             ));
         }
-        if !matches!(self.program.ops.last(), Some(Op::None(_)))
-            && holds_words(&ask, &answer.to_lowercase())
-        {
+        let ask = self.authored.ask.to_lowercase();
+        // A question whose answer is "none" has to say that word.
+        let ends_in_none = matches!(self.program.ops.last(), Some(Op::None(_)));
+        if !ends_in_none && holds_words(&ask, &answer.to_lowercase()) {
             found.push("contains its answer".into());
         }
-        if !["answer", "reply", "respond", "give ", "format", "write "]
-            .iter()
-            .any(|cue| ask.contains(cue))
-        {
+        if !FORMAT_CUES.iter().any(|cue| ask.contains(cue)) {
             found.push("does not seem to state its answer's format".into());
         }
-        for (position, shorter) in self.droppable(
-            self.program.list_filters()..self.program.ops.len(),
-            answer,
-            solver,
-        ) {
-            let given_away = if cost.calls > 1 && shorter.cost(solver).calls == 1 {
-                ", so the first list call gives it away"
-            } else {
-                ""
+        for position in self.program.list_filters()..self.program.ops.len() {
+            let Some(shorter) = self.without_condition(position, answer, solver) else {
+                continue;
             };
-            found.push(format!(
-                "has the same answer without `{}`{given_away}",
+            let mut weakness = format!(
+                "has the same answer without `{}`",
                 self.authored.derive[position + 1]
-            ));
+            );
+            if cost.calls > 1 && shorter.cost(solver).calls == 1 {
+                weakness += ", so the first list call gives it away";
+            }
+            found.push(weakness);
         }
-        let failed_traps = self
-            .authored
-            .traps
-            .iter()
-            .filter(|trap| self.answer_by(**trap, solver).as_deref() == Some(answer));
-        found.extend(
-            failed_traps
-                .map(|trap| format!("sets the trap {trap}, but that shortcut gets it right")),
-        );
+        for trap in &self.authored.traps {
+            if self.is_passed_by(*trap, answer, solver) {
+                found.push(format!(
+                    "sets the trap {trap}, but that shortcut gets it right"
+                ));
+            }
+        }
         found
     }
 
     fn audit(&self, answer: &str, solver: &Solver) -> Finding {
-        let passed_by: Vec<_> = Shortcut::VARIANTS
-            .iter()
-            .copied()
-            .filter(|shortcut| self.answer_by(*shortcut, solver).as_deref() == Some(answer))
-            .collect();
-        let droppable = self
-            .droppable(0..self.program.ops.len(), answer, solver)
-            .into_iter();
+        let mut passed_by = Shortcut::VARIANTS.to_vec();
+        passed_by.retain(|shortcut| self.is_passed_by(*shortcut, answer, solver));
+        let mut droppable = Vec::new();
+        for position in 0..self.program.ops.len() {
+            if self.without_condition(position, answer, solver).is_some() {
+                droppable.push(Droppable {
+                    step: self.authored.derive[position + 1].to_string(),
+                    narrows_list: position < self.program.list_filters(),
+                });
+            }
+        }
         Finding {
             id: self.authored.id.clone(),
             topic: self.topic().to_owned(),
@@ -215,93 +212,85 @@ impl Question {
             difficulty: self.difficulty(),
             cost: self.cost(solver),
             needs_history: !passed_by.contains(&Shortcut::CurrentDocument),
-            droppable: droppable
-                .map(|(position, _)| Droppable {
-                    step: self.authored.derive[position + 1].to_string(),
-                    narrows_list: position < self.program.list_filters(),
-                })
-                .collect(),
+            droppable,
             passed_by,
             traps: self.authored.traps.clone(),
             weaknesses: self.weaknesses(answer, solver),
         }
     }
-
-    /// Its topic, or `other`.
-    pub fn topic(&self) -> &str {
-        self.authored.topic.as_deref().unwrap_or("other")
-    }
 }
 
 /// Whether `words` stands in `text` other than as part of a longer word or number.
 fn holds_words(text: &str, words: &str) -> bool {
-    let joins = |c: char| c.is_alphanumeric() || c == '-';
-    text.match_indices(words)
-        .any(|(at, _)| !text[..at].ends_with(joins) && !text[at + words.len()..].starts_with(joins))
+    text.match_indices(words).any(|(at, _)| {
+        !text[..at].ends_with(joins_words) && !text[at + words.len()..].starts_with(joins_words)
+    })
+}
+
+fn joins_words(character: char) -> bool {
+    character.is_alphanumeric() || character == '-'
+}
+
+/// The answer given most often, and how often. Of several, the first in alphabetical order.
+fn commonest(answers: &[String]) -> (&str, usize) {
+    let mut frequency = BTreeMap::<&str, usize>::new();
+    for answer in answers {
+        *frequency.entry(answer).or_default() += 1;
+    }
+    frequency
+        .into_iter()
+        .rev()
+        .max_by_key(|(_, count)| *count)
+        .unwrap_or_default()
 }
 
 impl Audit {
     /// Audits each question, and then the suite as a whole.
     pub fn new(questions: &[Question], answers: &[String], solver: &Solver) -> Self {
-        let findings: Vec<_> = questions
-            .iter()
-            .zip(answers)
-            .map(|(question, answer)| question.audit(answer, solver))
-            .collect();
-        let mut frequency = BTreeMap::<&str, usize>::new();
-        answers
-            .iter()
-            .for_each(|answer| *frequency.entry(answer).or_default() += 1);
-        let (commonest, score) = frequency
-            .into_iter()
-            .rev()
-            .max_by_key(|(_, count)| *count)
-            .unwrap_or_default();
+        let mut findings = Vec::new();
         let mut topics = BTreeMap::<_, Coverage>::new();
-        for finding in &findings {
+        let mut shortcut_scores: BTreeMap<_, _> = Shortcut::VARIANTS
+            .iter()
+            .map(|shortcut| (*shortcut, 0))
+            .collect();
+        for (question, answer) in questions.iter().zip(answers) {
+            let finding = question.audit(answer, solver);
             let coverage = topics.entry(finding.topic.clone()).or_default();
             coverage.questions += 1;
             coverage.need_history += usize::from(finding.needs_history);
             *coverage.difficulties.entry(finding.difficulty).or_default() += 1;
+            for shortcut in &finding.passed_by {
+                *shortcut_scores.entry(*shortcut).or_default() += 1;
+            }
+            findings.push(finding);
         }
 
-        let (total, historical) = (
-            findings.len(),
-            findings
-                .iter()
-                .filter(|finding| finding.needs_history)
-                .count(),
-        );
         let mut weaknesses = Vec::new();
+        let total = findings.len();
+        let (commonest, score) = commonest(answers);
         if score > most_alike(total) {
             weaknesses.push(format!(
                 "always answering {commonest:?} scores {score} of {total}, over 5%"
             ));
         }
-        if solver.account.has_history() && 2 * historical < total {
+        let historical = findings
+            .iter()
+            .filter(|finding| finding.needs_history)
+            .count();
+        if 2 * historical < total
+            && solver.records.versions() + solver.records.outdated_snapshots() > 0
+        {
             weaknesses.push(format!(
                 "only {historical} of {total} questions need history, under half"
             ));
         }
-        let shortcut_scores = Shortcut::VARIANTS
-            .iter()
-            .map(|shortcut| {
-                (
-                    *shortcut,
-                    findings
-                        .iter()
-                        .filter(|it| it.passed_by.contains(shortcut))
-                        .count(),
-                )
-            })
-            .collect();
         Self {
+            questions: findings,
             commonest_answer: commonest.to_owned(),
             commonest_answer_score: score,
             shortcut_scores,
             topics,
             weaknesses,
-            questions: findings,
         }
     }
 
@@ -312,5 +301,16 @@ impl Audit {
                 .questions
                 .iter()
                 .all(|finding| finding.weaknesses.is_empty())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::holds_words;
+
+    #[test]
+    fn an_answer_inside_a_longer_word_is_not_given_away() {
+        assert!(holds_words("is it 20 or 30?", "20"));
+        assert!(!holds_words("in 2024, or on 2019-04-20?", "20"));
     }
 }

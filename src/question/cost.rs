@@ -1,17 +1,18 @@
 //! What a direct solver must fetch to answer: it follows the derivation, and asks for nothing twice.
 
-use std::collections::{BTreeSet, HashSet};
+use std::{collections::HashSet, sync::Arc};
 
 use serde::Serialize;
 
 use super::{Solver, derive::Observer};
-use crate::account::{
-    Collection, Lookup,
-    field::{Field, Kind, Node},
-};
+use crate::record::{Access, Collection, Field, Located, Node, Record, Type, Value};
 
 /// The largest page that a list tool gives.
 const PAGE: usize = 100;
+/// The bytes of one row in a list of versions.
+const VERSION_ROW_BYTES: usize = 220;
+/// The quotes, comma and indentation around one text in a list.
+const LIST_ITEM_BYTES: usize = 17;
 
 /// Tool calls and the size of their results.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -20,120 +21,174 @@ pub struct Cost {
     pub calls: usize,
     /// An estimate from above of the results' text.
     pub bytes: usize,
-    /// The kinds of call.
+    /// The tools called, in the order of first use.
     #[serde(skip)]
-    pub(crate) lookups: BTreeSet<Lookup>,
+    pub(crate) tools: Vec<String>,
+    /// Those of them that reach versions and snapshots.
+    #[serde(skip)]
+    pub(crate) history_tools: Vec<String>,
 }
 
 pub(super) struct Meter<'s, 'a> {
-    pub solver: &'s Solver<'a>,
-    pub collection: Collection,
-    pub fetched: HashSet<(Lookup, Option<(Kind, usize)>)>,
+    solver: &'s Solver<'a>,
+    /// The collection that the derivation starts from.
+    start: &'s Collection,
+    fetched: HashSet<Request>,
     pub cost: Cost,
 }
 
-impl Meter<'_, '_> {
-    /// `size` gives the rows and bytes of the result.
-    fn fetch(
-        &mut self,
-        lookup: Lookup,
-        record: Option<Node>,
-        size: impl FnOnce() -> (usize, usize),
-    ) {
-        if self
-            .fetched
-            .insert((lookup, record.and_then(Node::identity)))
+/// A tool, by its place in [`Cost::tools`], and the record that it is asked about.
+#[derive(PartialEq, Eq, Hash)]
+struct Request {
+    tool: usize,
+    record: Option<(usize, usize)>,
+}
+
+impl<'s, 'a> Meter<'s, 'a> {
+    pub fn new(solver: &'s Solver<'a>, start: &str) -> Self {
+        let start = solver.records.schema().collection(start);
+        Self {
+            solver,
+            start,
+            fetched: HashSet::new(),
+            cost: Cost::default(),
+        }
+    }
+
+    /// Notes a request, and says whether it has not been made before.
+    fn is_new(&mut self, tool: &str, record: Option<Located>) -> bool {
+        let known = self.cost.tools.iter().position(|known| known == tool);
+        let tool = known.unwrap_or_else(|| {
+            self.cost.tools.push(tool.into());
+            self.cost.tools.len() - 1
+        });
+        self.fetched.insert(Request {
+            tool,
+            record: record.map(Located::identity),
+        })
+    }
+
+    fn charge(&mut self, rows: usize, bytes: usize) {
+        // A full page must be followed by another, which may be empty.
+        self.cost.calls += rows / PAGE + 1;
+        self.cost.bytes += bytes;
+    }
+
+    fn note_history_tool(&mut self, tool: &str) {
+        if !self.cost.history_tools.iter().any(|known| known == tool) {
+            self.cost.history_tools.push(tool.into());
+        }
+    }
+
+    fn list(&mut self, collection: &Collection, rows: impl ExactSizeIterator<Item = &'a Record>) {
+        if collection
+            .list_tool
+            .as_ref()
+            .is_some_and(|tool| self.is_new(tool, None))
         {
-            let (rows, bytes) = size();
-            self.cost.calls += rows / PAGE + 1;
-            self.cost.bytes += bytes;
-            self.cost.lookups.insert(lookup);
+            self.charge(rows.len(), rows.map(|row| row_bytes(collection, row)).sum());
+        }
+    }
+
+    fn list_versions(
+        &mut self,
+        tool: &str,
+        located: Located,
+        field: &Arc<Field>,
+        collection: &Collection,
+    ) {
+        if self.is_new(tool, Some(located)) {
+            // Beside the named ones stand a version for each submission, the first, and an automatic one.
+            let named = located
+                .record
+                .value(field)
+                .map_or(0, |versions| versions.items().len());
+            let rows = named + self.solver.submissions(&collection.name, located.record) + 2;
+            self.charge(rows, rows * VERSION_ROW_BYTES);
+            self.note_history_tool(tool);
+        }
+    }
+
+    fn fetch(&mut self, located: Located) {
+        if let Some(tool) = &located.record.kind().read_tool
+            && self.is_new(tool, Some(located))
+        {
+            self.charge(1, record_bytes(located.record));
+            if located.is_inner() {
+                self.note_history_tool(tool);
+            }
         }
     }
 }
 
 impl<'a> Observer<'a> for Meter<'_, 'a> {
     fn listed(&mut self, records: &[Node<'a>]) {
-        self.fetch(Lookup::List(self.collection), None, || list_size(records));
+        let rows: Vec<_> = records
+            .iter()
+            .filter_map(|node| node.located())
+            .map(|located| located.record)
+            .collect();
+        self.list(self.start, rows.into_iter());
     }
 
-    fn read(&mut self, node: Node<'a>, field: &'static Field) {
-        let solver = self.solver;
-        let versions = |named: usize| {
-            // Beside the named ones stand a version for each submission, the first, and an automatic one.
-            let rows = named + solver.submissions(node) + 2;
-            (rows, rows * 220)
+    fn read(&mut self, located: Located<'a>, field: &Arc<Field>) {
+        let records = self.solver.records;
+        let Some(collection) = records.schema().collection_of(located.record.kind()) else {
+            // Its owner, and the list that it was found in, have been read already.
+            if field.access != Access::InList && !matches!(field.value_type, Type::Owner(_)) {
+                self.fetch(located);
+            }
+            return;
         };
-        let document = || (1, document_size(node));
-        match (node, field.name) {
-            (Node::Resume(it), "versions") => {
-                self.fetch(Lookup::ResumeVersions, Some(node), || {
-                    versions(it.versions.len())
-                })
-            }
-            (Node::Letter(it), "versions") => {
-                self.fetch(Lookup::LetterVersions, Some(node), || {
-                    versions(it.versions.len())
-                })
-            }
-            // The text of a resume holds only its content.
-            (Node::Resume(_), "name" | "tags" | "locked")
-                if self.collection == Collection::Resumes => {}
-            (Node::Resume(_), "name" | "tags" | "locked") => {
-                self.fetch(Lookup::List(Collection::Resumes), None, || {
-                    list_size(&Collection::Resumes.nodes(solver.account))
-                })
-            }
-            (Node::Resume(_), _) => self.fetch(Lookup::Resume, Some(node), document),
-            (Node::Letter(_), _) if self.collection != Collection::Letters => {
-                self.fetch(Lookup::Letter, Some(node), document)
-            }
-            (Node::ResumeVersion(_) | Node::LetterVersion(_), "name") | (_, "application") => {}
-            (Node::ResumeVersion(_) | Node::SentResume(..), _) => {
-                self.fetch(Lookup::ResumeVersion, Some(node), document)
-            }
-            (Node::LetterVersion(_) | Node::SentLetter(..), _) => {
-                self.fetch(Lookup::LetterVersion, Some(node), document)
-            }
-            _ => {}
+        let is_listed = collection.name == self.start.name;
+        match &field.access {
+            Access::Tool(tool) => self.list_versions(tool, located, field, collection),
+            Access::InList => self.list(collection, records.list(&collection.name).iter()),
+            Access::WithRecord if is_listed && collection.short_row_bytes.is_none() => {}
+            Access::WithRecord => self.fetch(located),
         }
     }
 }
 
-// The constants are the keys, ids and settings around a record's own text, indented as tools print them.
-// A test holds them to the sandbox's results.
+// A test holds these estimates to the sandbox's results.
 
-fn list_size(records: &[Node]) -> (usize, usize) {
-    let size = |record: &Node| match record {
-        Node::Application(it) => {
-            let entries =
-                it.stages.len() + it.notes.len() + it.details.contacts.len() + it.interviews.len();
-            1_150
-                + 170 * entries
-                + 60 * it.interviews.len()
-                + 12 * (it.details.tags.len() + it.details.requirements.len())
-                + json_size(&(&it.details, &it.interviews, &it.notes))
-        }
-        Node::Resume(it) => 360 + 2 * it.name.len() + json_size(&it.tags),
-        letter => document_size(*letter),
-    };
-    (records.len(), records.iter().map(size).sum())
-}
-
-fn document_size(node: Node) -> usize {
-    match (node.resume_content(), node.letter_content()) {
-        (Some(it), _) => {
-            let keywords: usize = it.skills.iter().map(|skill| skill.keywords.len()).sum();
-            6_500
-                + 520 * (it.experience.len() + it.education.len())
-                + 260 * it.skills.len()
-                + 16 * keywords
-                + json_size(it)
-        }
-        (_, letter) => 2_900 + json_size(&letter),
+fn row_bytes(collection: &Collection, record: &Record) -> usize {
+    match collection.short_row_bytes {
+        Some(frame_bytes) => frame_bytes + bytes_shown(record, &Access::InList),
+        None => record_bytes(record),
     }
 }
 
-fn json_size(value: &impl Serialize) -> usize {
-    serde_json::to_vec(value).map_or(0, |json| json.len())
+fn record_bytes(record: &Record) -> usize {
+    record.kind().frame_bytes + bytes_shown(record, &Access::WithRecord)
+}
+
+fn bytes_shown(record: &Record, access: &Access) -> usize {
+    let shown = record
+        .own_values()
+        .filter(|(field, _)| field.access == *access && !field.is_snapshot());
+    shown.map(|(_, value)| value_bytes(value)).sum()
+}
+
+fn value_bytes(value: &Value) -> usize {
+    match value {
+        Value::Text(text) | Value::Json(text) => escaped_length(text),
+        Value::RichText(rich) => escaped_length(rich.html()),
+        Value::Record(record) => record_bytes(record),
+        Value::List(items) => items
+            .iter()
+            .map(|item| value_bytes(item) + LIST_ITEM_BYTES)
+            .sum(),
+        // The frame has room for these.
+        Value::Number(_) | Value::Flag(_) | Value::Day(_) | Value::Moment(_) | Value::Link(_) => 0,
+    }
+}
+
+/// The length of the text inside a JSON string.
+fn escaped_length(text: &str) -> usize {
+    text.len()
+        + text
+            .bytes()
+            .filter(|byte| matches!(byte, b'"' | b'\\' | b'\n' | b'\t'))
+            .count()
 }

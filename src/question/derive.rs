@@ -1,125 +1,58 @@
-//! The interpreter: walks an account's records by a program, to exactly one value.
+//! The interpreter: walks records by a program, to exactly one value.
 
 use std::{
-    collections::{BTreeSet, HashMap, HashSet},
-    sync::OnceLock,
+    collections::{BTreeSet, HashSet},
+    sync::Arc,
 };
+
+use regex::Regex;
+use rust_decimal::Decimal;
 
 use super::{
-    Shortcut, StepError,
-    program::{Op, Program, Test, like},
-    shortcut::{DEFAULT_PAGE, similar_company},
+    Shortcut, Solver, StepError,
+    program::{Op, Program, Test, in_terms_of},
+    shortcut::{DEFAULT_PAGE, similar_name},
 };
 use crate::{
-    account::{
-        Account, Collection,
-        field::{Field, Kind, Node, Value},
-    },
     diagnostic::{Complaint, listed, shortened},
+    record::{Field, Located, Node, Records, Role, Scalar},
 };
-
-/// An account made ready for many questions.
-pub struct Solver<'a> {
-    pub(crate) account: &'a Account,
-    /// By tag in lower case, so that a slip of case is seen.
-    by_tag: HashMap<String, Vec<Node<'a>>>,
-    /// How many applications link to each document.
-    uses: HashMap<(Kind, usize), usize>,
-    first_records: [OnceLock<String>; 3],
-}
 
 /// Watches a derivation: explanations, costs and the blame for drift are all built on this.
 pub(crate) trait Observer<'a> {
-    /// Whether to fail where the result may rest on a slip of the author's.
-    const REFUSES_SLIPS: bool = false;
+    /// Whether to fail where the result may rest on a typo of the author's.
+    const REFUSES_TYPOS: bool = false;
 
     /// The server's list, once its own filters are applied.
     fn listed(&mut self, _records: &[Node<'a>]) {}
-    fn read(&mut self, _node: Node<'a>, _field: &'static Field) {}
+    fn read(&mut self, _record: Located<'a>, _field: &Arc<Field>) {}
     fn finished_step(&mut self, _selection: &[Node<'a>]) {}
 }
 
 impl Observer<'_> for () {}
 
 impl<'a> Solver<'a> {
-    /// Indexes the account.
-    pub fn new(account: &'a Account) -> Self {
-        let mut by_tag = HashMap::<_, Vec<_>>::new();
-        let mut uses = HashMap::new();
-        for application in &account.applications {
-            let documents = [
-                application.resume.as_deref().map(Node::Resume),
-                application.letter.as_deref().map(Node::Letter),
-            ];
-            documents
-                .into_iter()
-                .flatten()
-                .filter_map(Node::identity)
-                .for_each(|document| *uses.entry(document).or_default() += 1);
-            for tag in application
-                .details
-                .tags
-                .iter()
-                .map(|tag| tag.to_lowercase())
-                .collect::<BTreeSet<_>>()
-            {
-                by_tag
-                    .entry(tag)
-                    .or_default()
-                    .push(Node::Application(application));
-            }
-        }
-        Self {
-            account,
-            by_tag,
-            uses,
-            first_records: Default::default(),
-        }
-    }
-
-    /// The first few of a whole list, by name.
-    pub(super) fn first_records(&self, collection: Collection) -> String {
-        self.first_records[collection as usize]
-            .get_or_init(|| sample(&collection.nodes(self.account)))
-            .clone()
-    }
-
-    pub(super) fn submissions(&self, document: Node) -> usize {
-        document
-            .identity()
-            .and_then(|document| self.uses.get(&document))
-            .copied()
-            .unwrap_or_default()
-    }
-
+    /// Runs a program, making the mistake of `shortcut` if one is given.
     pub(crate) fn run(
         &self,
         program: &Program,
         shortcut: Option<Shortcut>,
         observer: &mut impl Observer<'a>,
     ) -> Result<String, StepError> {
-        let mut walk = Walk { shortcut, observer };
-        let mut selection = match program.ops.first() {
-            Some(Op::Where(path, Test::Is(tag)))
-                if program.collection == Collection::Applications && path[0].name == "tags" =>
-            {
-                self.by_tag
-                    .get(&tag.to_lowercase())
-                    .cloned()
-                    .unwrap_or_else(|| program.collection.nodes(self.account))
-            }
-            _ => program.collection.nodes(self.account),
+        let mut walk = Walk {
+            records: self.records,
+            shortcut,
+            observer,
         };
+        let mut selection = self.candidates(program);
         walk.observer.finished_step(&selection);
         let list_filters = program.list_filters();
         for (index, op) in program.ops.iter().enumerate() {
             if index == list_filters {
                 walk.receive_list(&mut selection);
             }
-            if shortcut == Some(Shortcut::FirstRecord)
-                && index >= list_filters
-                && matches!(op, Op::Where(..))
-            {
+            let is_own_condition = index >= list_filters && matches!(op, Op::Where(..));
+            if is_own_condition && shortcut == Some(Shortcut::FirstRecord) {
                 continue;
             }
             if let Op::None(word) = op
@@ -134,28 +67,30 @@ impl<'a> Solver<'a> {
             })?;
             walk.observer.finished_step(&selection);
         }
-        the_one(selection)
-            .map(|answer| answer.to_string())
-            .map_err(|complaint| StepError {
+        match the_one(selection) {
+            Ok(answer) => Ok(answer.to_string()),
+            Err(complaint) => Err(StepError {
                 step: program.ops.len(),
                 complaint,
-            })
+            }),
+        }
     }
 }
 
-struct Walk<'o, O> {
+struct Walk<'a, 'o, O> {
+    records: &'a Records,
     shortcut: Option<Shortcut>,
     observer: &'o mut O,
 }
 
-impl<'a, O: Observer<'a>> Walk<'_, O> {
+impl<'a, O: Observer<'a>> Walk<'a, '_, O> {
     fn receive_list(&mut self, records: &mut Vec<Node<'a>>) {
         let seen = match self.shortcut {
             Some(Shortcut::FirstPage) => DEFAULT_PAGE,
             Some(Shortcut::FirstRecord) => 1,
             _ => records.len(),
         };
-        // The server lists the newest first.
+        // The server lists the newest first, and ours are oldest first.
         records.drain(..records.len().saturating_sub(seen));
         self.observer.listed(records);
     }
@@ -163,59 +98,13 @@ impl<'a, O: Observer<'a>> Walk<'_, O> {
     fn apply(&mut self, op: &Op, selection: Vec<Node<'a>>) -> Result<Vec<Node<'a>>, Complaint> {
         Ok(match op {
             Op::Follow(path) => self.follow(&selection, path),
-            Op::Where(path, test) => {
-                let mistaken = match test {
-                    Test::Is(wanted)
-                        if self.shortcut == Some(Shortcut::SimilarName)
-                            && path[0].name == "company" =>
-                    {
-                        similar_company(wanted, &selection).map(|other| Test::Is(other.to_owned()))
-                    }
-                    _ => None,
-                };
-                let (kept, dropped): (Vec<_>, Vec<_>) = selection
-                    .into_iter()
-                    .partition(|node| self.passes(*node, path, mistaken.as_ref().unwrap_or(test)));
-                if let (Test::Is(wanted), true) = (test, O::REFUSES_SLIPS) {
-                    check_not_a_slip(wanted, &self.follow(&dropped, path), kept.is_empty())?;
-                }
-                kept
-            }
+            Op::Where(path, test) => self.filter(selection, path, test)?,
             Op::One => vec![the_one(selection)?],
             Op::Extreme { path, greatest } => vec![self.extreme(selection, path, *greatest)?],
-            Op::Extract(pattern) => {
-                let texts = selection.iter().filter_map(|node| {
-                    if let Node::Value(Value::Text(text)) = node {
-                        Some(*text)
-                    } else {
-                        None
-                    }
-                });
-                let captures = texts
-                    .flat_map(|text| pattern.captures_iter(text).filter_map(|found| found.get(1)));
-                captures
-                    .map(|capture| Node::Value(Value::Text(capture.as_str())))
-                    .collect()
-            }
-            Op::Except(values, among) => {
-                let mut missing = BTreeSet::new();
-                for node in selection {
-                    let among = self.values(node, among);
-                    for value in self.values(node, values).difference(&among) {
-                        if let (Value::Text(text), true) = (value, O::REFUSES_SLIPS) {
-                            check_not_a_slip(
-                                text,
-                                &among.iter().copied().map(Node::Value).collect::<Vec<_>>(),
-                                false,
-                            )?;
-                        }
-                        missing.insert(*value);
-                    }
-                }
-                missing.into_iter().map(Node::Value).collect()
-            }
-            Op::Count => vec![Node::Value(Value::Number(selection.len() as i64))],
-            Op::Sum(path) => vec![Node::Value(Value::Number(sum(
+            Op::Extract(pattern) => extract(pattern, &selection),
+            Op::Except(values, among) => self.except(selection, values, among)?,
+            Op::Count => vec![Node::Value(Scalar::Number(selection.len().into()))],
+            Op::Sum(path) => vec![Node::Value(Scalar::Number(sum(
                 &self.follow(&selection, path)
             )?))],
             Op::None(_) => {
@@ -227,25 +116,35 @@ impl<'a, O: Observer<'a>> Walk<'_, O> {
         })
     }
 
-    /// Every read of the account goes through here.
-    fn follow(&mut self, nodes: &[Node<'a>], path: &[&'static Field]) -> Vec<Node<'a>> {
+    /// Every read of the records goes through here.
+    fn follow(&mut self, nodes: &[Node<'a>], path: &[Arc<Field>]) -> Vec<Node<'a>> {
         let Some((field, rest)) = path.split_first() else {
             return nodes.to_vec();
         };
         let mut found = Vec::new();
         for &node in nodes {
-            self.observer.read(node, field);
-            (field.read)(node, &mut found);
+            match node {
+                Node::Record(record) => {
+                    self.observer.read(record, field);
+                    self.records.read(record, field, &mut found);
+                }
+                // A time's one field is its day.
+                Node::Value(Scalar::Moment(moment)) => {
+                    found.push(Node::Value(Scalar::Day(moment.day())))
+                }
+                Node::Value(_) => {}
+            }
         }
         if let Some(shortcut) = self.shortcut {
             found = found
                 .into_iter()
-                .filter_map(|node| shortcut.misread(node))
+                .filter_map(|node| shortcut.misread(node, field, self.records))
                 .collect();
         }
-        if field.yields.is_listed() && found.len() > 1 {
+        // A record that several others link to is still one record.
+        if field.is_link() && found.len() > 1 {
             let mut seen = HashSet::new();
-            found.retain(|node| seen.insert(node.identity()));
+            found.retain(|node| seen.insert(node.located().map(Located::identity)));
         }
         if rest.is_empty() {
             found
@@ -254,77 +153,113 @@ impl<'a, O: Observer<'a>> Walk<'_, O> {
         }
     }
 
-    fn values(&mut self, node: Node<'a>, path: &[&'static Field]) -> BTreeSet<Value<'a>> {
+    fn values(&mut self, node: Node<'a>, path: &[Arc<Field>]) -> BTreeSet<Scalar<'a>> {
         self.follow(&[node], path)
             .into_iter()
-            .filter_map(Node::value)
+            .filter_map(Node::scalar)
             .collect()
     }
 
-    fn passes(&mut self, node: Node<'a>, path: &[&'static Field], test: &Test) -> bool {
-        let mut any = |holds: &dyn Fn(Value) -> bool| {
-            self.follow(&[node], path)
-                .into_iter()
-                .filter_map(Node::value)
-                .any(holds)
+    fn filter(
+        &mut self,
+        selection: Vec<Node<'a>>,
+        path: &[Arc<Field>],
+        test: &Test,
+    ) -> Result<Vec<Node<'a>>, Complaint> {
+        let mistaken = match test {
+            Test::Is(wanted) if self.shortcut == Some(Shortcut::SimilarName) => {
+                similar_name(wanted, &path[0], &selection).map(|other| Test::Is(other.to_owned()))
+            }
+            _ => None,
         };
+        let applied = mistaken.as_ref().unwrap_or(test);
+        let (kept, dropped): (Vec<_>, Vec<_>) = selection
+            .into_iter()
+            .partition(|node| self.passes(*node, path, applied));
+        if O::REFUSES_TYPOS
+            && let Test::Is(wanted) = test
+        {
+            let unmatched = self.follow(&dropped, path);
+            check_not_a_typo(
+                wanted,
+                unmatched.into_iter().filter_map(Node::scalar),
+                kept.is_empty(),
+            )?;
+        }
+        Ok(kept)
+    }
+
+    fn passes(&mut self, node: Node<'a>, path: &[Arc<Field>], test: &Test) -> bool {
+        if let Test::DiffersFrom(other) = test {
+            return self.reaches_document(node, path)
+                && self.reaches_document(node, other)
+                && self.values(node, path) != self.values(node, other);
+        }
+        let found = self.follow(&[node], path);
         match test {
-            Test::Is(wanted) => any(&|value| value == Value::Text(wanted)),
-            Test::Contains(part) => any(
-                &|value| matches!(value, Value::Text(text) if text.to_lowercase().contains(part)),
-            ),
-            Test::Between(low, high) => {
-                any(&|value| like(value, *low) >= *low && like(value, *high) <= *high)
-            }
-            Test::Absent(absent) => self.follow(&[node], path).is_empty() == *absent,
-            Test::DiffersFrom(other) => {
-                self.reaches_document(node, path)
-                    && self.reaches_document(node, other)
-                    && self.values(node, path) != self.values(node, other)
-            }
+            Test::Absent(absent) => found.is_empty() == *absent,
+            _ => found
+                .into_iter()
+                .filter_map(Node::scalar)
+                .any(|value| value_passes(value, test)),
         }
     }
 
     /// A resume that was never sent has not "changed since".
-    fn reaches_document(&mut self, node: Node<'a>, path: &[&'static Field]) -> bool {
-        let is_document = |kind: Kind| kind.is_listed() || kind.is_snapshot() || kind.is_version();
+    fn reaches_document(&mut self, node: Node<'a>, path: &[Arc<Field>]) -> bool {
         let links = path
             .iter()
-            .take_while(|field| is_document(field.yields))
+            .take_while(|field| leads_to_document(field))
             .count();
         !self.follow(&[node], &path[..links]).is_empty()
+    }
+
+    fn except(
+        &mut self,
+        selection: Vec<Node<'a>>,
+        values: &[Arc<Field>],
+        among: &[Arc<Field>],
+    ) -> Result<Vec<Node<'a>>, Complaint> {
+        let mut missing = BTreeSet::new();
+        for node in selection {
+            let present = self.values(node, among);
+            for value in self.values(node, values).difference(&present) {
+                if O::REFUSES_TYPOS
+                    && let Scalar::Text(text) = value
+                {
+                    check_not_a_typo(text, present.iter().copied(), false)?;
+                }
+                missing.insert(*value);
+            }
+        }
+        Ok(missing.into_iter().map(Node::Value).collect())
     }
 
     fn extreme(
         &mut self,
         selection: Vec<Node<'a>>,
-        path: &[&'static Field],
+        path: &[Arc<Field>],
         greatest: bool,
     ) -> Result<Node<'a>, Complaint> {
-        let pick = |values: BTreeSet<Value<'a>>| {
-            if greatest {
-                values.last().copied()
-            } else {
-                values.first().copied()
+        let mut ranked = Vec::new();
+        for node in selection {
+            if let Some(value) = extreme_of(self.values(node, path), greatest) {
+                ranked.push((value, node));
             }
-        };
-        let ranked: Vec<_> = selection
-            .into_iter()
-            .filter_map(|node| Some((pick(self.values(node, path))?, node)))
-            .collect();
-        let best =
-            pick(ranked.iter().map(|(value, _)| *value).collect()).ok_or_else(nothing_left)?;
-        match ranked
+        }
+        let best = extreme_of(ranked.iter().map(|(value, _)| *value), greatest)
+            .ok_or_else(nothing_left)?;
+        let winners: Vec<_> = ranked
             .iter()
             .filter(|(value, _)| *value == best)
             .map(|(_, node)| *node)
-            .collect::<Vec<_>>()[..]
-        {
+            .collect();
+        match winners[..] {
             [winner] => Ok(winner),
-            ref tied => Err(Complaint::new(
+            _ => Err(Complaint::new(
                 format!(
                     "the answer rests on a tie at {best} between {}",
-                    sample(tied)
+                    sample(&winners)
                 ),
                 "change one of those records, or add a `where` that leaves one",
             )),
@@ -332,60 +267,99 @@ impl<'a, O: Observer<'a>> Walk<'_, O> {
     }
 }
 
-/// Refuses when a reader would take one of the `unmatched` values for `wanted`: it differs only in case or
-/// spacing or, where nothing matched at all, by a letter or two.
-fn check_not_a_slip(
-    wanted: &str,
-    unmatched: &[Node],
-    nothing_matched: bool,
-) -> Result<(), Complaint> {
-    fn letters(text: &str) -> impl Iterator<Item = char> {
-        text.chars()
-            .filter(|c| !c.is_whitespace())
-            .flat_map(char::to_lowercase)
-    }
-    let is_near = |other: &str| {
-        nothing_matched
-            && wanted.len() >= 6
-            && other.len().abs_diff(wanted.len()) <= 2
-            && strsim::osa_distance(wanted, other) <= wanted.len().div_ceil(10).min(2)
-    };
-    let mut texts = unmatched.iter().filter_map(|node| {
-        if let Node::Value(Value::Text(text)) = node {
-            Some(*text)
-        } else {
-            None
+fn leads_to_document(field: &Field) -> bool {
+    field.is_link() || field.is_snapshot() || field.role == Role::Versions
+}
+
+fn value_passes(value: Scalar, test: &Test) -> bool {
+    match (test, value) {
+        (Test::Is(wanted), Scalar::Text(text)) => text == wanted,
+        (Test::Contains(part), Scalar::Text(text)) => text.to_lowercase().contains(part),
+        (Test::Between(low, high), _) => {
+            in_terms_of(value, *low) >= *low && in_terms_of(value, *high) <= *high
         }
-    });
-    match texts.find(|other| letters(wanted).eq(letters(other)) || is_near(other)) {
-        Some(other) => Err(Complaint::new(
-            format!("the answer rests on {wanted:?} not being {other:?}"),
-            "spell the two alike, or make them plainly different",
-        )),
-        None => Ok(()),
+        _ => false,
     }
 }
 
-fn sum(nodes: &[Node]) -> Result<i64, Complaint> {
-    nodes.iter().try_fold(0_i64, |total, node| {
-        let number = node
-            .to_string()
-            .parse()
-            .ok()
-            .and_then(|number| total.checked_add(number));
-        number.ok_or_else(|| {
-            Complaint::new(
-                format!("`sum` cannot add {}", sample(&[*node])),
-                "`extract` whole numbers, digits only",
-            )
-        })
-    })
+fn extreme_of<'a>(
+    values: impl IntoIterator<Item = Scalar<'a>>,
+    greatest: bool,
+) -> Option<Scalar<'a>> {
+    if greatest {
+        values.into_iter().max()
+    } else {
+        values.into_iter().min()
+    }
+}
+
+fn extract<'a>(pattern: &Regex, selection: &[Node<'a>]) -> Vec<Node<'a>> {
+    let mut captured = Vec::new();
+    for text in selection.iter().copied().filter_map(Node::text) {
+        for found in pattern.captures_iter(text).filter_map(|found| found.get(1)) {
+            captured.push(Node::Value(Scalar::Text(found.as_str())));
+        }
+    }
+    captured
+}
+
+/// Refuses when a reader would take one of the `unmatched` values for `wanted`: it differs only in case or
+/// spacing or, where nothing matched at all, by a letter or two.
+fn check_not_a_typo<'a>(
+    wanted: &str,
+    unmatched: impl Iterator<Item = Scalar<'a>>,
+    nothing_matched: bool,
+) -> Result<(), Complaint> {
+    for value in unmatched {
+        if let Scalar::Text(other) = value
+            && (letters(wanted).eq(letters(other)) || (nothing_matched && is_near(wanted, other)))
+        {
+            return Err(Complaint::new(
+                format!("the answer rests on {wanted:?} not being {other:?}"),
+                "spell the two alike, or make them plainly different",
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn letters(text: &str) -> impl Iterator<Item = char> {
+    text.chars()
+        .filter(|c| !c.is_whitespace())
+        .flat_map(char::to_lowercase)
+}
+
+/// Short words that differ by a letter are usually just different words.
+fn is_near(wanted: &str, other: &str) -> bool {
+    wanted.len() >= 6
+        && other.len().abs_diff(wanted.len()) <= 2
+        && strsim::osa_distance(wanted, other) <= wanted.len().div_ceil(10).min(2)
+}
+
+fn sum(nodes: &[Node]) -> Result<Decimal, Complaint> {
+    let mut total = Decimal::ZERO;
+    for node in nodes {
+        let number = match node.scalar() {
+            Some(Scalar::Number(number)) => Some(number),
+            // In text, `1.200` could be a fraction or a thousand.
+            _ => node.to_string().parse::<i64>().ok().map(Decimal::from),
+        };
+        total = number
+            .and_then(|number| total.checked_add(number))
+            .ok_or_else(|| {
+                Complaint::new(
+                    format!("`sum` cannot add {}", sample(&[*node])),
+                    "`extract` whole numbers, digits only",
+                )
+            })?;
+    }
+    Ok(total)
 }
 
 /// Equal values are one answer; records never are.
 fn the_one(mut selection: Vec<Node<'_>>) -> Result<Node<'_>, Complaint> {
     let mut seen = HashSet::new();
-    selection.retain(|node| node.value().is_none_or(|value| seen.insert(value)));
+    selection.retain(|node| node.scalar().is_none_or(|value| seen.insert(value)));
     match selection[..] {
         [one] => Ok(one),
         [] => Err(nothing_left()),
@@ -412,11 +386,14 @@ pub(super) fn sample(nodes: &[Node]) -> String {
     if nodes.is_empty() {
         return "nothing".into();
     }
-    struct Quoted<'a>(Node<'a>);
-    impl std::fmt::Display for Quoted<'_> {
-        fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-            write!(f, "{:?}", shortened(&self.0.to_string(), 60))
-        }
-    }
     listed(nodes.iter().copied().map(Quoted), 4)
+}
+
+/// Put into words only if it is among the few that are shown.
+struct Quoted<'a>(Node<'a>);
+
+impl std::fmt::Display for Quoted<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{:?}", shortened(&self.0.to_string(), 60))
+    }
 }

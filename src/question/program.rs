@@ -1,26 +1,27 @@
 //! Type-checks written steps into a program that cannot name a field wrongly.
 
+use std::sync::Arc;
+
 use regex::{Regex, RegexBuilder};
 
-use super::{Condition, Step, StepError};
+use super::{
+    Condition, Except, Step, StepError,
+    path::{Path, Subject},
+};
 use crate::{
-    account::{
-        Collection,
-        field::{Field, Kind, Value},
-    },
     calendar::{Day, Moment},
     diagnostic::Complaint,
+    record::{Field, Scalar, Schema},
 };
 
 const MOST_STEPS: usize = 40;
-const LONGEST_PATH: usize = 12;
-
-pub(super) type Path = Vec<&'static Field>;
 
 /// `ops[i]` is the written step `i + 1`; step 0 names the collection.
 #[derive(Clone, Debug)]
 pub(crate) struct Program {
-    pub collection: Collection,
+    pub collection: String,
+    /// The fields that the collection's list tool can filter by.
+    filters: Vec<String>,
     pub(super) ops: Vec<Op>,
 }
 
@@ -43,36 +44,36 @@ pub(super) enum Test {
     /// In lower case.
     Contains(String),
     Absent(bool),
-    Between(Value<'static>, Value<'static>),
+    Between(Scalar<'static>, Scalar<'static>),
     DiffersFrom(Path),
 }
 
 impl Program {
-    pub fn compile(steps: &[Step]) -> Result<Self, Vec<StepError>> {
-        let error = |step, message: &str, help: &str| StepError {
-            step,
-            complaint: Complaint::new(message, help),
-        };
-        let Some(Step::From(collection)) = steps.first() else {
-            return Err(vec![error(
-                0,
-                "a derivation starts with `from`",
-                "begin with `from: applications`, `resumes` or `letters`",
-            )]);
-        };
+    pub fn compile(steps: &[Step], schema: &Schema) -> Result<Self, Vec<StepError>> {
+        let collection = first_step(steps, schema)
+            .map_err(|complaint| vec![StepError { step: 0, complaint }])?;
+        let collection = schema.collection(collection);
         if steps.len() > MOST_STEPS {
-            return Err(vec![error(
+            let message = format!("a derivation has at most {MOST_STEPS} steps");
+            return Err(vec![StepError::new(
                 MOST_STEPS,
-                &format!("a derivation has at most {MOST_STEPS} steps"),
+                &message,
                 "ask something simpler",
             )]);
         }
-        let (mut kind, mut ops, mut errors) = (collection.kind(), Vec::new(), Vec::new());
+        let mut subject = Subject::Record(collection.kind.clone());
+        let mut ops = Vec::new();
+        let mut errors = Vec::new();
         for (index, step) in steps.iter().enumerate().skip(1) {
-            match compile_step(step, kind) {
+            match (Compiler {
+                schema,
+                subject: &subject,
+            })
+            .step(step)
+            {
                 Ok((op, next)) => {
                     ops.push(op);
-                    kind = next;
+                    subject = next;
                 }
                 Err(complaint) => {
                     errors.push(StepError {
@@ -80,138 +81,223 @@ impl Program {
                         complaint,
                     });
                     // Later steps can be checked only while their subject is known.
-                    if !matches!(
-                        step,
-                        Step::Where(_)
-                            | Step::Earliest(_)
-                            | Step::Latest(_)
-                            | Step::Smallest(_)
-                            | Step::Largest(_)
-                    ) {
+                    if !step.only_narrows() {
                         return Err(errors);
                     }
                 }
             }
         }
-        if let Some(step) = steps[..steps.len() - 1]
+        let last = steps.len() - 1;
+        if let Some(step) = steps[..last]
             .iter()
             .position(|step| matches!(step, Step::None(_)))
         {
-            errors.push(error(
+            errors.push(StepError::new(
                 step + 1,
                 "no step can follow `none`, which gives the answer",
                 "remove this step",
             ));
         }
-        if !kind.is_value() {
-            errors.push(error(
-                steps.len() - 1,
-                &format!("the derivation ends on a record ({kind}), not a value"),
+        if !subject.is_value() {
+            let message = format!("the derivation ends on a record ({subject}), not a value");
+            errors.push(StepError::new(
+                last,
+                &message,
                 "end with `read`, `except`, `count`, `sum` or `none`",
             ));
         }
-        if errors.is_empty() {
-            Ok(Self {
-                collection: *collection,
-                ops,
-            })
-        } else {
-            Err(errors)
+        if !errors.is_empty() {
+            return Err(errors);
         }
+        Ok(Self {
+            collection: collection.name.clone(),
+            filters: collection.filters.clone(),
+            ops,
+        })
     }
 
     /// Every field that the program names.
-    pub fn fields(&self) -> impl Iterator<Item = &'static Field> {
-        let paths = self.ops.iter().flat_map(|op| match op {
-            Op::Where(first, Test::DiffersFrom(second)) | Op::Except(first, second) => {
-                vec![first, second]
+    pub fn fields(&self) -> Vec<&Arc<Field>> {
+        let mut fields = Vec::new();
+        for op in &self.ops {
+            match op {
+                Op::Where(first, Test::DiffersFrom(second)) | Op::Except(first, second) => {
+                    fields.extend(first.iter().chain(second));
+                }
+                Op::Follow(path)
+                | Op::Where(path, _)
+                | Op::Extreme { path, .. }
+                | Op::Sum(path) => fields.extend(path),
+                Op::One | Op::Extract(_) | Op::Count | Op::None(_) => {}
             }
-            Op::Follow(path) | Op::Where(path, _) | Op::Extreme { path, .. } | Op::Sum(path) => {
-                vec![path]
-            }
-            Op::One | Op::Extract(_) | Op::Count | Op::None(_) => vec![],
-        });
-        paths.flatten().copied()
+        }
+        fields
     }
 
-    /// How many leading conditions the server's list can apply: it filters by stage and tag alone.
+    /// How many leading conditions the server's list can apply itself.
     pub(super) fn list_filters(&self) -> usize {
-        let is_filter = |op: &&Op| matches!(op, Op::Where(path, Test::Is(_)) if matches!(path[..], [Field { name: "tags" | "stage", .. }]));
-        self.ops.iter().take_while(is_filter).count()
+        self.ops
+            .iter()
+            .take_while(|op| self.is_list_filter(op))
+            .count()
+    }
+
+    fn is_list_filter(&self, op: &Op) -> bool {
+        matches!(op, Op::Where(path, Test::Is(_)) if path.len() == 1 && self.filters.contains(&path[0].name))
     }
 }
 
-fn compile_step(step: &Step, kind: Kind) -> Result<(Op, Kind), Complaint> {
-    let extreme = |written: &str, greatest, accepted: &[Kind]| {
-        let path = path_to(
-            kind,
-            written,
-            accepted,
-            "`earliest` and `latest` order dates and times; `smallest` and `largest` order numbers",
-        )?;
-        Ok((Op::Extreme { path, greatest }, kind))
+/// The name of the collection that the steps start from.
+fn first_step<'a>(steps: &[Step], schema: &'a Schema) -> Result<&'a str, Complaint> {
+    let names = schema.listed_collections();
+    let Some(Step::From(written)) = steps.first() else {
+        let help = format!("begin with `from:` and one of: {}", names.join(", "));
+        return Err(Complaint::new("a derivation starts with `from`", help));
     };
-    match step {
-        Step::From(_) => Err(Complaint::new(
-            "`from` can only be the first step",
-            "use `follow` to move along a link",
-        )),
-        Step::Follow(written) | Step::Read(written) => {
-            let (path, end) = resolve(kind, written)?;
-            match (step, end.is_value()) {
-                (Step::Follow(_), true) => Err(Complaint::new(
+    let known = names
+        .iter()
+        .find(|name| crate::yaml::is_same_word(name, written));
+    known
+        .copied()
+        .ok_or_else(|| Complaint::unknown("value", written, names.iter().copied()))
+}
+
+/// Checks one step against what the step before it leaves.
+struct Compiler<'a> {
+    schema: &'a Schema,
+    subject: &'a Subject,
+}
+
+impl Compiler<'_> {
+    /// The step's operation, and what it leaves.
+    fn step(&self, step: &Step) -> Result<(Op, Subject), Complaint> {
+        let subject = self.subject.clone();
+        match step {
+            Step::From(_) => Err(Complaint::new(
+                "`from` can only be the first step",
+                "use `follow` to move along a link",
+            )),
+            Step::Follow(written) => match self.resolve(written)? {
+                (_, end) if end.is_value() => Err(Complaint::new(
                     format!("`{written}` is a value, not a record"),
                     "use `read`",
                 )),
-                (Step::Read(_), false) => Err(needs_a_value(written, end)),
-                _ => Ok((Op::Follow(path), end)),
+                (path, end) => Ok((Op::Follow(path), end)),
+            },
+            Step::Read(written) => self
+                .path_to_value(written)
+                .map(|(path, end)| (Op::Follow(path), end)),
+            Step::Where(condition) => Ok((self.condition(condition)?, subject)),
+            Step::One => Ok((Op::One, subject)),
+            Step::Earliest(path) => self.extreme(path, false, &[Subject::Day, Subject::Moment]),
+            Step::Latest(path) => self.extreme(path, true, &[Subject::Day, Subject::Moment]),
+            Step::Smallest(path) => self.extreme(path, false, &[Subject::Number]),
+            Step::Largest(path) => self.extreme(path, true, &[Subject::Number]),
+            Step::Extract(_) if subject != Subject::Text => Err(Complaint::new(
+                format!("`extract` works on text, not on a {subject}"),
+                "`read` a text field first",
+            )),
+            Step::Extract(pattern) => Ok((Op::Extract(compile_pattern(pattern)?), Subject::Text)),
+            Step::Except(Except { values, among }) => {
+                let (values, end) = self.path_to_value(values)?;
+                Ok((Op::Except(values, self.comparable_path(among, &end)?), end))
             }
-        }
-        Step::Where(condition) => {
-            let (path, end) = resolve(kind, &condition.path)?;
-            Ok((Op::Where(path, compile_test(condition, kind, end)?), kind))
-        }
-        Step::One => Ok((Op::One, kind)),
-        Step::Earliest(path) => extreme(path, false, &[Kind::Day, Kind::Moment]),
-        Step::Latest(path) => extreme(path, true, &[Kind::Day, Kind::Moment]),
-        Step::Smallest(path) => extreme(path, false, &[Kind::Number]),
-        Step::Largest(path) => extreme(path, true, &[Kind::Number]),
-        Step::Extract(_) if kind != Kind::Text => Err(Complaint::new(
-            format!("`extract` works on text, not on a {kind}"),
-            "`read` a text field first",
-        )),
-        Step::Extract(pattern) => Ok((Op::Extract(compile_pattern(pattern)?), Kind::Text)),
-        Step::Except(except) => {
-            let (values, end) = resolve(kind, &except.values)?;
-            if !end.is_value() {
-                return Err(needs_a_value(&except.values, end));
+            Step::Count => Ok((Op::Count, Subject::Number)),
+            Step::Sum(Some(written)) => {
+                let path = self.path_to(
+                    written,
+                    &[Subject::Number],
+                    "name a number, such as `interviews.minutes`",
+                )?;
+                Ok((Op::Sum(path), Subject::Number))
             }
-            Ok((
-                Op::Except(
-                    values,
-                    path_to(kind, &except.among, &[end], "compare values of one type")?,
-                ),
-                end,
-            ))
+            Step::Sum(None) if matches!(subject, Subject::Number | Subject::Text) => {
+                Ok((Op::Sum(Path::new()), Subject::Number))
+            }
+            Step::Sum(None) => Err(Complaint::new(
+                format!("`sum` adds numbers, not a {subject}"),
+                "name the numbers, as in `sum: interviews.minutes`",
+            )),
+            Step::None(word) => Ok((Op::None(word.clone()), Subject::Text)),
         }
-        Step::Count => Ok((Op::Count, Kind::Number)),
-        Step::Sum(Some(written)) => Ok((
-            Op::Sum(path_to(
-                kind,
-                written,
-                &[Kind::Number],
-                "name a number, such as `interviews.minutes`",
-            )?),
-            Kind::Number,
-        )),
-        Step::Sum(None) if matches!(kind, Kind::Number | Kind::Text) => {
-            Ok((Op::Sum(Path::new()), Kind::Number))
+    }
+
+    fn extreme(
+        &self,
+        written: &str,
+        greatest: bool,
+        accepted: &[Subject],
+    ) -> Result<(Op, Subject), Complaint> {
+        let help =
+            "`earliest` and `latest` order dates and times; `smallest` and `largest` order numbers";
+        let path = self.path_to(written, accepted, help)?;
+        Ok((Op::Extreme { path, greatest }, self.subject.clone()))
+    }
+
+    fn condition(&self, condition: &Condition) -> Result<Op, Complaint> {
+        let written = &condition.path;
+        // Only `absent` can test a record.
+        let (path, end) = match condition.absent {
+            Some(_) if condition.tests() == 1 => self.resolve(written)?,
+            _ => self.path_to_value(written)?,
+        };
+        let test = match condition {
+            _ if condition.tests() != 1 => {
+                return Err(Complaint::new(
+                    "`where` takes exactly one test",
+                    "give one of `is`, `contains`, `absent`, `between` and `differs_from`; use another `where` for a second",
+                ));
+            }
+            Condition { is: Some(text), .. } => is_test(written, &end, text)?,
+            Condition {
+                contains: Some(_), ..
+            } if end != Subject::Text => {
+                return Err(wrong_test("contains", written, &end));
+            }
+            Condition {
+                contains: Some(text),
+                ..
+            } => Test::Contains(text.to_lowercase()),
+            Condition {
+                between: Some(bounds),
+                ..
+            } => between_test(written, &end, bounds)?,
+            Condition {
+                differs_from: Some(other),
+                ..
+            } => Test::DiffersFrom(self.comparable_path(other, &end)?),
+            Condition { absent, .. } => Test::Absent(*absent == Some(true)),
+        };
+        Ok(Op::Where(path, test))
+    }
+
+    fn resolve(&self, written: &str) -> Result<(Path, Subject), Complaint> {
+        self.subject.resolve(written, self.schema)
+    }
+
+    fn path_to_value(&self, written: &str) -> Result<(Path, Subject), Complaint> {
+        match self.resolve(written)? {
+            (path, end) if end.is_value() => Ok((path, end)),
+            (_, end) => Err(end.needs_a_field(written)),
         }
-        Step::Sum(None) => Err(Complaint::new(
-            format!("`sum` adds numbers, not a {kind}"),
-            "name the numbers, as in `sum: interviews.minutes`",
-        )),
-        Step::None(word) => Ok((Op::None(word.clone()), Kind::Text)),
+    }
+
+    fn comparable_path(&self, written: &str, other: &Subject) -> Result<Path, Complaint> {
+        self.path_to(
+            written,
+            std::slice::from_ref(other),
+            "compare values of one type",
+        )
+    }
+
+    fn path_to(&self, written: &str, accepted: &[Subject], help: &str) -> Result<Path, Complaint> {
+        match self.resolve(written)? {
+            (path, end) if accepted.contains(&end) => Ok(path),
+            (_, end) => Err(Complaint::new(
+                format!("`{written}` is a {end}, where a {} is needed", accepted[0]),
+                help,
+            )),
+        }
     }
 }
 
@@ -220,6 +306,7 @@ fn compile_pattern(pattern: &str) -> Result<Regex, Complaint> {
         .size_limit(1 << 20)
         .build()
         .map_err(|error| {
+            // The lines before the last draw the pattern, which the diagnostic shows anyway.
             let error = error.to_string();
             let cause = error
                 .lines()
@@ -240,137 +327,69 @@ fn compile_pattern(pattern: &str) -> Result<Regex, Complaint> {
     }
 }
 
-fn compile_test(condition: &Condition, subject: Kind, end: Kind) -> Result<Test, Complaint> {
-    let Condition {
-        path,
-        is,
-        contains,
-        absent,
-        between,
-        differs_from,
-    } = condition;
-    let mismatch = |test: &str| {
-        Complaint::new(
-            format!("`{test}` cannot test `{path}`, which is a {end}"),
-            "`contains` tests text; `between` tests numbers, dates and times",
-        )
-    };
-    match (is, contains, absent, between, differs_from) {
-        (None, None, Some(absent), None, None) => Ok(Test::Absent(*absent)),
-        _ if !end.is_value() => Err(needs_a_value(path, end)),
-        (Some(text), None, None, None, None) => match end {
-            Kind::Text => Ok(Test::Is(text.clone())),
-            Kind::Word(words) => match words.iter().find(|word| word.eq_ignore_ascii_case(text)) {
-                Some(word) => Ok(Test::Is((*word).to_owned())),
-                None => Err(Complaint::unknown(
-                    &format!("value of `{path}`:"),
-                    text,
-                    words.iter().copied(),
-                )),
-            },
-            _ => literal(end, text).map(|value| Test::Between(value, value)),
+fn is_test(path: &str, end: &Subject, text: &str) -> Result<Test, Complaint> {
+    match end {
+        Subject::Text => Ok(Test::Is(text.into())),
+        Subject::Word(words) => match words.iter().find(|word| word.eq_ignore_ascii_case(text)) {
+            Some(word) => Ok(Test::Is(word.clone())),
+            None => Err(Complaint::unknown(
+                &format!("value of `{path}`:"),
+                text,
+                words.iter().map(String::as_str),
+            )),
         },
-        (None, Some(_), None, None, None) if end != Kind::Text => Err(mismatch("contains")),
-        (None, Some(text), None, None, None) => Ok(Test::Contains(text.to_lowercase())),
-        (None, None, None, Some(_), None) if matches!(end, Kind::Text | Kind::Word(_)) => {
-            Err(mismatch("between"))
-        }
-        (None, None, None, Some(bounds), None) => {
-            let [low, high] = bounds.as_slice() else {
-                return Err(Complaint::new(
-                    "`between` takes two values",
-                    "write `between: [first, last]`",
-                ));
-            };
-            match (literal(end, low)?, literal(end, high)?) {
-                (low, high) if like(low, high) > like(high, low) => Err(Complaint::new(
-                    format!("nothing lies between {low} and {high}"),
-                    "put the lower bound first",
-                )),
-                (low, high) => Ok(Test::Between(low, high)),
-            }
-        }
-        (None, None, None, None, Some(other)) => {
-            path_to(subject, other, &[end], "compare values of one type").map(Test::DiffersFrom)
-        }
-        _ => Err(Complaint::new(
-            "`where` takes exactly one test",
-            "give one of `is`, `contains`, `absent`, `between` and `differs_from`; use another `where` for a second",
-        )),
+        // A range of one, so that a date matches any time on its day.
+        _ => literal(end, text).map(|value| Test::Between(value, value)),
     }
 }
 
-/// `value` in the terms of `bound`: against a date, a time counts as its UTC day.
-pub(super) fn like<'a>(value: Value<'a>, bound: Value) -> Value<'a> {
+fn between_test(path: &str, end: &Subject, bounds: &[String]) -> Result<Test, Complaint> {
+    if matches!(end, Subject::Text | Subject::Word(_)) {
+        return Err(wrong_test("between", path, end));
+    }
+    let [low, high] = bounds else {
+        return Err(Complaint::new(
+            "`between` takes two values",
+            "write `between: [first, last]`",
+        ));
+    };
+    let low = literal(end, low)?;
+    let high = literal(end, high)?;
+    if in_terms_of(low, high) > in_terms_of(high, low) {
+        return Err(Complaint::new(
+            format!("nothing lies between {low} and {high}"),
+            "put the lower bound first",
+        ));
+    }
+    Ok(Test::Between(low, high))
+}
+
+fn wrong_test(test: &str, path: &str, end: &Subject) -> Complaint {
+    Complaint::new(
+        format!("`{test}` cannot test `{path}`, which is a {end}"),
+        "`contains` tests text; `between` tests numbers, dates and times",
+    )
+}
+
+/// Against a date, a time counts as its UTC day.
+pub(super) fn in_terms_of<'a>(value: Scalar<'a>, bound: Scalar) -> Scalar<'a> {
     match (value, bound) {
-        (Value::Moment(moment), Value::Day(_)) => Value::Day(moment.day()),
+        (Scalar::Moment(moment), Scalar::Day(_)) => Scalar::Day(moment.day()),
         _ => value,
     }
 }
 
-fn literal(kind: Kind, text: &str) -> Result<Value<'static>, Complaint> {
-    match kind {
-        Kind::Number => text.parse().map(Value::Number).map_err(|_| {
-            Complaint::new(
-                format!("`{text}` is not a whole number"),
-                "write digits only",
-            )
-        }),
-        Kind::Moment if text.contains(':') => text.parse::<Moment>().map(Value::Moment),
-        _ => text.parse::<Day>().map(Value::Day),
-    }
-}
-
-fn needs_a_value(written: &str, end: Kind) -> Complaint {
-    let fields: Vec<_> = end.fields().map(|field| field.name).collect();
-    Complaint::new(
-        format!("`{written}` is a record ({end}), not a value"),
-        format!("go on to one of its fields: {}", fields.join(", ")),
-    )
-}
-
-fn resolve(mut kind: Kind, written: &str) -> Result<(Path, Kind), Complaint> {
-    let mut path = Path::new();
-    for name in written.split('.').map(str::trim) {
-        let field = kind
-            .fields()
-            .find(|field| field.name == name)
-            .ok_or_else(|| match kind.fields().next() {
-                Some(_) => Complaint::unknown(
-                    &format!("{kind} field"),
-                    name,
-                    kind.fields().map(|field| field.name),
-                ),
-                None => Complaint::new(
-                    format!("a {kind} value has no field `{name}`"),
-                    "filter and choose among records before you `read` a value",
-                ),
-            })?;
-        path.push(field);
-        kind = field.yields;
-    }
-    // Each turn from a list back to its application multiplies the work.
-    if path.len() > LONGEST_PATH
-        || path
-            .iter()
-            .filter(|field| field.yields == Kind::Application)
-            .count()
-            > 1
-    {
-        return Err(Complaint::new(
-            format!("`{written}` goes round in circles"),
-            "take the direct way",
-        ));
-    }
-    Ok((path, kind))
-}
-
-fn path_to(kind: Kind, written: &str, accepted: &[Kind], help: &str) -> Result<Path, Complaint> {
-    match resolve(kind, written)? {
-        (path, end) if accepted.contains(&end) => Ok(path),
-        (_, end) => Err(Complaint::new(
-            format!("`{written}` is a {end}, where a {} is needed", accepted[0]),
-            help,
-        )),
+fn literal(subject: &Subject, text: &str) -> Result<Scalar<'static>, Complaint> {
+    match subject {
+        Subject::Number => rust_decimal::Decimal::from_str_exact(text)
+            .map(Scalar::Number)
+            .map_err(|_| {
+                Complaint::new(
+                    format!("`{text}` is not a number"),
+                    "write digits only, as in 45 or 2.5",
+                )
+            }),
+        Subject::Moment if text.contains(':') => text.parse::<Moment>().map(Scalar::Moment),
+        _ => text.parse::<Day>().map(Scalar::Day),
     }
 }

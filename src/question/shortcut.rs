@@ -1,9 +1,11 @@
 //! Mistakes that a hurried solver makes. The interpreter can make each one on purpose.
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::account::field::{Node, Value};
+use crate::record::{Field, Located, Node, Records, Role, Scalar};
 
 /// The size of a list's page when no limit is asked for.
 pub(crate) const DEFAULT_PAGE: usize = 20;
@@ -53,42 +55,53 @@ impl Shortcut {
         }
     }
 
-    /// What a solver who takes this shortcut sees in place of `node`.
-    pub(super) fn misread(self, node: Node<'_>) -> Option<Node<'_>> {
-        Some(match (self, node) {
-            (Self::CurrentDocument, Node::SentResume(it, _)) => {
-                Node::SentResume(it, &it.resume.as_ref()?.current)
+    /// What a solver who takes this shortcut sees in place of `node`, which `field` led to.
+    pub(super) fn misread<'a>(
+        self,
+        node: Node<'a>,
+        field: &Field,
+        records: &'a Records,
+    ) -> Option<Node<'a>> {
+        match (self, &field.role, node) {
+            (Self::CurrentDocument, Role::Versions, _) => None,
+            (
+                Self::CurrentDocument | Self::NamedVersion,
+                Role::SnapshotOf(link),
+                Node::Record(Located { owner, .. }),
+            ) => {
+                let mut record = records.linked(owner, link)?;
+                if self == Self::NamedVersion {
+                    let (_, versions) = record
+                        .own_values()
+                        .find(|(field, _)| field.role == Role::Versions)?;
+                    record = versions.items().last()?.as_record()?;
+                }
+                Some(Node::Record(Located { record, owner }))
             }
-            (Self::CurrentDocument, Node::SentLetter(it, _)) => {
-                Node::SentLetter(it, &it.letter.as_ref()?.current)
+            (Self::LocalTime, _, Node::Value(Scalar::Moment(at))) => {
+                Some(Node::Value(Scalar::Moment(at.local_clock_as_utc())))
             }
-            (Self::CurrentDocument, Node::ResumeVersion(_) | Node::LetterVersion(_)) => {
-                return None;
-            }
-            (Self::NamedVersion, Node::SentResume(it, _)) => {
-                Node::SentResume(it, &it.resume.as_ref()?.versions.last()?.content)
-            }
-            (Self::NamedVersion, Node::SentLetter(it, _)) => {
-                Node::SentLetter(it, &it.letter.as_ref()?.versions.last()?.content)
-            }
-            (Self::LocalTime, Node::Value(Value::Moment(at))) => {
-                Node::Value(Value::Moment(at.local_clock_as_utc()))
-            }
-            _ => node,
-        })
+            _ => Some(node),
+        }
     }
 }
 
-/// Another company in `selection` whose name is a letter or two from `wanted`.
-pub(super) fn similar_company<'a>(wanted: &str, selection: &[Node<'a>]) -> Option<&'a str> {
-    let companies = selection.iter().filter_map(|node| {
-        if let Node::Application(it) = node {
-            Some(it.details.company.as_str())
-        } else {
-            None
-        }
-    });
-    companies
-        .filter(|company| *company != wanted && company.len().abs_diff(wanted.len()) <= 4)
-        .find(|company| strsim::levenshtein(company, wanted) <= 2)
+/// Another name in `selection` that is a letter or two from `wanted`, if `field` holds proper names.
+pub(super) fn similar_name<'a>(
+    wanted: &str,
+    field: &Arc<Field>,
+    selection: &[Node<'a>],
+) -> Option<&'a str> {
+    if field.role != Role::ProperName {
+        return None;
+    }
+    let mut names = selection
+        .iter()
+        .filter_map(|node| node.located()?.record.value(field)?.as_text());
+    // Comparing lengths first spares most of the slower measure.
+    names.find(|name| {
+        *name != wanted
+            && name.len().abs_diff(wanted.len()) <= 4
+            && strsim::levenshtein(name, wanted) <= 2
+    })
 }

@@ -6,7 +6,6 @@ use schemars::{JsonSchema, Schema, json_schema};
 use serde::{Deserialize, Serialize};
 
 use super::Shortcut;
-use crate::account::Collection;
 
 /// One question.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -36,7 +35,7 @@ pub struct Authored {
 #[schemars(transform = allow_bare_sum)]
 pub enum Step {
     /// Start with every record of a list.
-    From(Collection),
+    From(String),
     /// Move to the records at a path.
     Follow(String),
     /// Keep what passes a test.
@@ -65,6 +64,20 @@ pub enum Step {
     Sum(Option<String>),
     /// Fail unless nothing is left, and answer with this word.
     None(String),
+}
+
+impl Step {
+    /// Whether it keeps some of what it is given, and so leaves the same kind of thing.
+    pub(super) fn only_narrows(&self) -> bool {
+        matches!(
+            self,
+            Self::Where(_)
+                | Self::Earliest(_)
+                | Self::Latest(_)
+                | Self::Smallest(_)
+                | Self::Largest(_)
+        )
+    }
 }
 
 fn allow_bare_sum(schema: &mut Schema) {
@@ -100,6 +113,20 @@ pub struct Condition {
     /// Holds other values than this second path. Both documents must exist.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub differs_from: Option<String>,
+}
+
+impl Condition {
+    /// How many tests are given.
+    pub(super) fn tests(&self) -> usize {
+        let given = [
+            self.is.is_some(),
+            self.contains.is_some(),
+            self.absent.is_some(),
+            self.between.is_some(),
+            self.differs_from.is_some(),
+        ];
+        given.into_iter().filter(|is_given| *is_given).count()
+    }
 }
 
 /// Two paths whose values are compared.

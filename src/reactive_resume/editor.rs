@@ -42,10 +42,25 @@ pub(crate) fn to_html(written: &str, document: DocumentKind) -> Result<String, C
         wanted: Vec::new(),
         open: Vec::new(),
     };
+    let mut parser = Parser::new_ext(written, Options::ENABLE_STRIKETHROUGH);
     let mut previous = None;
-    for event in Parser::new_ext(written, Options::ENABLE_STRIKETHROUGH) {
+    for event in &mut parser {
         page.add(&event, previous.as_ref())?;
         previous = Some(event);
+    }
+    // A line such as `[Team]: backend` defines a link, and would vanish.
+    for (label, definition) in parser.reference_definitions().iter() {
+        if !page
+            .html
+            .contains(&format!("href=\"{}\"", attribute(&definition.dest)))
+        {
+            return Err(Complaint::new(
+                format!(
+                    "Markdown reads `[{label}]:` as the definition of a link, and would drop that line"
+                ),
+                "write `\\[` for the bracket",
+            ));
+        }
     }
     // The editor keeps an empty paragraph after a closing list or heading, for the cursor.
     if !page.html.is_empty() && !page.html.ends_with("</p>") {
@@ -357,6 +372,7 @@ mod tests {
         for (markdown, cause) in [
             ("a\n\n    b", "code block"),
             ("![a](b)", "image"),
+            ("[Team]: backend", "definition"),
             ("a\n\n<div>b</div>", "block of HTML"),
         ] {
             assert!(

@@ -1,7 +1,6 @@
 //! Reactive Resume as its clients see it. Only this module and the sandbox know its wire format.
 
 pub(crate) mod calls;
-pub(crate) mod canonical;
 pub(crate) mod editor;
 mod error;
 pub(crate) mod limits;
@@ -16,8 +15,8 @@ pub(crate) mod references;
 mod rest;
 pub(crate) mod resume_json;
 pub mod schema;
+pub(crate) mod stored;
 mod tools;
-pub(crate) mod whole;
 mod wire;
 mod write;
 
@@ -31,8 +30,8 @@ pub use self::{
 pub(crate) use self::{
     query::DocumentKind,
     read::Reader,
-    tools::{ToolSource, is_reachable, tool_for, unreachable_tools},
-    write::NewApplication,
+    tools::{ToolSource, is_reachable, unreachable_tools},
+    write::{NewApplication, StageMove},
 };
 
 /// How many requests the server accepts from one key.

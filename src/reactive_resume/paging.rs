@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use futures::{StreamExt, TryStreamExt, stream};
 
-use super::{ServerError, query::Page, wire};
+use super::{ServerError, query::Page, stored::Stored, wire};
 use crate::{calendar::Moment, diagnostic::listed};
 
 /// The largest page that the server gives.
@@ -15,34 +15,38 @@ const MOST_ROWS_WITHOUT_TOTAL: usize = 20_000;
 
 pub(super) trait Row {
     fn id(&self) -> &str;
-    fn name(&self) -> &str;
+    fn name(&self) -> String;
     /// What the server sorts by, with no tie-break.
     fn sorted_by(&self) -> Option<Moment>;
 }
 
-macro_rules! row {
-    ($type:ty, $row:ident => $name:expr, $time:ident) => {
-        impl Row for $type {
-            fn id(&self) -> &str {
-                &self.id
-            }
+impl<F> Row for Stored<F> {
+    fn id(&self) -> &str {
+        self.record.id()
+    }
 
-            fn name(&self) -> &str {
-                let $row = self;
-                $name
-            }
+    fn name(&self) -> String {
+        self.record.label()
+    }
 
-            fn sorted_by(&self) -> Option<Moment> {
-                self.$time
-            }
-        }
-    };
+    fn sorted_by(&self) -> Option<Moment> {
+        self.updated_at
+    }
 }
 
-row!(wire::ResumeRow, row => &row.name, updated_at);
-row!(wire::Letter, row => &row.name, updated_at);
-row!(wire::Application, row => &row.company, updated_at);
-row!(wire::Version, row => row.name.as_deref().unwrap_or(&row.id), created_at);
+impl Row for wire::Version {
+    fn id(&self) -> &str {
+        &self.id
+    }
+
+    fn name(&self) -> String {
+        self.name.as_ref().unwrap_or(&self.id).clone()
+    }
+
+    fn sorted_by(&self) -> Option<Moment> {
+        self.created_at
+    }
+}
 
 pub(super) struct List<F> {
     pub name: String,

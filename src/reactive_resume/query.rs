@@ -2,10 +2,14 @@
 
 use serde::de::DeserializeOwned;
 
-use super::{Client, ServerError};
-use crate::account::Collection;
+use super::{
+    Client, ServerError,
+    schema::{DocumentKinds, KINDS},
+};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, strum::Display)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, strum::Display,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum DocumentKind {
@@ -14,12 +18,27 @@ pub enum DocumentKind {
 }
 
 impl DocumentKind {
+    pub(crate) fn kinds(self) -> &'static DocumentKinds {
+        match self {
+            Self::Resume => &KINDS.resume,
+            Self::Letter => &KINDS.letter,
+        }
+    }
+
     pub(super) fn route(self) -> &'static str {
         match self {
             Self::Resume => "resumes",
             Self::Letter => "cover-letters",
         }
     }
+}
+
+/// The three lists of an account.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Listed {
+    Resumes,
+    Letters,
+    Applications,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -33,7 +52,7 @@ pub(crate) enum Query {
     Counts,
     Stats,
     /// With no page, all of a 5.2 list, archived records included.
-    List(Collection, Option<Page>),
+    List(Listed, Option<Page>),
     Resume(String),
     Versions(DocumentKind, String, Page),
     /// A document's id, then its version's.
@@ -41,21 +60,22 @@ pub(crate) enum Query {
 }
 
 /// What a query's reply is read into.
-pub(crate) trait Record: DeserializeOwned + Clone + Default + PartialEq + 'static {}
-impl<T: DeserializeOwned + Clone + Default + PartialEq + 'static> Record for T {}
+pub(crate) trait Reply: DeserializeOwned + Clone + Default + PartialEq + 'static {}
+impl<T: DeserializeOwned + Clone + Default + PartialEq + 'static> Reply for T {}
 
 /// A route to an account. Replies have the shape of the REST contract.
 pub(crate) trait Source {
-    async fn fetch<T: Record>(&self, query: Query) -> Result<T, ServerError>;
+    async fn fetch<T: Reply>(&self, query: Query) -> Result<T, ServerError>;
 }
 
 impl Source for Client {
-    async fn fetch<T: Record>(&self, query: Query) -> Result<T, ServerError> {
+    async fn fetch<T: Reply>(&self, query: Query) -> Result<T, ServerError> {
         let (mut url, page) = match &query {
             Query::Counts => (self.api(&["documents", "counts"]), None),
             Query::Stats => (self.api(&["applications", "stats"]), None),
-            Query::List(Collection::Letters, page) => (self.api(&["cover-letters"]), *page),
-            Query::List(collection, page) => (self.api(&[collection.into()]), *page),
+            Query::List(Listed::Letters, page) => (self.api(&["cover-letters"]), *page),
+            Query::List(Listed::Resumes, page) => (self.api(&["resumes"]), *page),
+            Query::List(Listed::Applications, page) => (self.api(&["applications"]), *page),
             Query::Resume(id) => (self.api(&["resumes", id]), None),
             Query::Versions(kind, id, page) => {
                 (self.api(&[kind.route(), id, "versions"]), Some(*page))
@@ -66,7 +86,7 @@ impl Source for Client {
         };
         if let Some(Page { limit, offset }) = page {
             url.set_query(Some(&format!("limit={limit}&offset={offset}")));
-        } else if matches!(query, Query::List(Collection::Applications, _)) {
+        } else if matches!(query, Query::List(Listed::Applications, _)) {
             url.set_query(Some("includeArchived=true"));
         }
         self.get(url).await

@@ -1,18 +1,18 @@
-//! Rebuilds an [`Account`] from a server, fetching each record once.
+//! Reads an account's records from a server, fetching each once.
 
-use std::{cell::RefCell, collections::HashMap, sync::Arc};
+use std::cell::RefCell;
 
 use futures::{StreamExt, TryStreamExt, stream};
 
 use super::{
     DocumentKind, Generation, ServerError,
     paging::{LARGEST_PAGE, List, Row},
-    query::{Page, Query, Record, Source},
+    query::{Listed, Page, Query, Reply, Source},
+    schema::{APPLICATIONS, LETTERS, RESUMES, account_with_trash},
+    stored::{self, Form, Stored},
     wire,
 };
-use crate::account::{
-    Account, Application, Collection, Document, LetterContent, ResumeContent, Version,
-};
+use crate::record::{Origin, Record, Records, Value};
 
 /// How to read an account.
 #[derive(Clone, Copy, Debug)]
@@ -43,82 +43,35 @@ pub(crate) struct Reader<'a, S> {
     pub remarks: RefCell<Vec<String>>,
 }
 
-/// The three lists, oldest first.
+/// The account as far as its lists show it, oldest first: no versions, snapshots or resume content.
 pub(crate) struct Listing {
-    resumes: Vec<wire::ResumeRow>,
-    letters: Vec<wire::Letter>,
-    applications: Vec<wire::Application>,
+    pub resumes: Vec<Record>,
+    pub letters: Vec<Record>,
+    pub applications: Vec<Record>,
+    /// How many documents lie in Trash.
     pub trash: usize,
 }
 
+/// A version that the user saved under a name.
+pub(crate) struct NamedVersion {
+    id: String,
+    pub name: String,
+}
+
 impl Listing {
-    /// The account as far as the lists show it: no links, no versions, no resume content.
-    pub fn into_outline(self) -> Account {
-        Account {
-            resumes: self
-                .resumes
-                .into_iter()
-                .map(|row| Arc::new(resume_outline(row)))
-                .collect(),
-            letters: self
-                .letters
-                .iter()
-                .map(|row| Arc::new(letter_outline(row)))
-                .collect(),
-            applications: self
-                .applications
-                .into_iter()
-                .map(Application::from)
-                .collect(),
-            trash: self.trash,
+    pub fn into_records(self) -> Records {
+        let mut letters = self.letters;
+        let account = account_with_trash(Origin::Server, self.trash)
+            .with(RESUMES, self.resumes)
+            .with(APPLICATIONS, self.applications);
+        // Some versions mirror an application's link on its letter, which says nothing new.
+        for letter in &mut letters {
+            let application = account.linked(letter, "application");
+            if application.is_some_and(|application| application.text("letter") == letter.id()) {
+                letter.set_or_clear("application", None);
+            }
         }
-    }
-}
-
-fn resume_outline(row: wire::ResumeRow) -> Document<ResumeContent> {
-    Document {
-        id: row.id,
-        name: row.name,
-        tags: row.tags,
-        locked: row.is_locked,
-        ..Document::default()
-    }
-}
-
-fn letter_outline(row: &wire::Letter) -> Document<LetterContent> {
-    Document {
-        id: row.id.clone(),
-        name: row.name.clone(),
-        locked: row.is_locked,
-        current: Arc::new(row.into()),
-        extras: (!row.recipient.is_empty())
-            .then(|| ("address block".into(), row.recipient.clone()))
-            .into_iter()
-            .collect(),
-        ..Document::default()
-    }
-}
-
-/// What differs between reading a resume's versions and a letter's.
-trait Content: Sized {
-    const KIND: DocumentKind;
-    type Wire: Record;
-    fn from_wire(version: Self::Wire) -> Self;
-}
-
-impl Content for ResumeContent {
-    const KIND: DocumentKind = DocumentKind::Resume;
-    type Wire = wire::Resume;
-    fn from_wire(version: wire::Resume) -> Self {
-        version.data.into()
-    }
-}
-
-impl Content for LetterContent {
-    const KIND: DocumentKind = DocumentKind::Letter;
-    type Wire = wire::LetterVersion;
-    fn from_wire(version: wire::LetterVersion) -> Self {
-        (&version.data).into()
+        account.with(LETTERS, letters)
     }
 }
 
@@ -136,172 +89,174 @@ impl<'a, S: Source> Reader<'a, S> {
         }
     }
 
-    pub async fn account(&self) -> Result<Account, ServerError> {
-        let Listing {
-            resumes,
-            letters,
-            applications,
-            trash,
-        } = self.listing().await?;
-        let (resumes, letters, snapshots) = tokio::try_join!(
-            self.each(resumes, async |row| {
-                let (wire::Resume { data }, versions) = tokio::try_join!(
-                    self.source.fetch(Query::Resume(row.id.clone())),
-                    self.named_versions(&row.id)
-                )?;
-                Ok(Arc::new(Document {
-                    extras: data.extras(),
-                    current: Arc::new(data.into()),
-                    versions,
-                    ..resume_outline(row)
-                }))
-            }),
-            self.each(letters, async |row| Ok(Arc::new(Document {
-                versions: self.named_versions(&row.id).await?,
-                ..letter_outline(&row)
-            }))),
-            self.each(&applications, async |it| tokio::try_join!(
-                self.snapshot(&it.resume_id, &it.sent_resume_version_id),
-                self.snapshot(&it.cover_letter_id, &it.sent_cover_letter_version_id)
-            )),
+    /// Everything that the account holds.
+    pub async fn account(&self) -> Result<Records, ServerError> {
+        let listing = self.listing().await?;
+        let (resumes, letters, applications) = tokio::try_join!(
+            self.each(listing.resumes, async |row| self.whole_resume(row).await),
+            self.each(listing.letters, async |row| self.whole_letter(row).await),
+            self.each(listing.applications, async |row| self
+                .with_snapshots(row)
+                .await),
         )?;
-        let (resume_ids, letter_ids) = (by_id(&resumes), by_id(&letters));
-        let link = |(record, (sent_resume, sent_letter)): (wire::Application, _)| Application {
-            resume: record
-                .resume_id
-                .as_deref()
-                .map(|id| linked(&resume_ids, id)),
-            letter: record
-                .cover_letter_id
-                .as_deref()
-                .map(|id| linked(&letter_ids, id)),
-            sent_resume,
-            sent_letter,
-            ..record.into()
-        };
-        let applications = applications.into_iter().zip(snapshots).map(link).collect();
-        Ok(Account {
+        Ok(Listing {
             resumes,
             letters,
             applications,
-            trash,
-        })
+            trash: listing.trash,
+        }
+        .into_records())
     }
 
     pub async fn listing(&self) -> Result<Listing, ServerError> {
-        let mut listing = if self.options.generation == Generation::V5 {
+        if self.options.generation == Generation::V5 {
             let (resumes, applications) = tokio::try_join!(
-                self.source.fetch(Query::List(Collection::Resumes, None)),
-                self.source
-                    .fetch(Query::List(Collection::Applications, None))
+                self.source.fetch(Query::List(Listed::Resumes, None)),
+                self.source.fetch(Query::List(Listed::Applications, None))
             )?;
-            Listing {
-                resumes,
+            return Ok(Listing {
+                resumes: oldest_first::<stored::ResumeRow>(resumes),
                 letters: Vec::new(),
-                applications,
+                applications: oldest_first::<stored::Application>(applications),
                 trash: 0,
-            }
-        } else {
-            let (counts, stats): (wire::Counts, wire::Stats) = tokio::try_join!(
-                self.source.fetch(Query::Counts),
-                self.source.fetch(Query::Stats)
-            )?;
-            let (resumes, letters, applications) = tokio::try_join!(
-                self.list("resumes".into(), Some(counts.resume), async |page| self
-                    .source
-                    .fetch(Query::List(Collection::Resumes, Some(page)))
-                    .await),
-                self.list("letters".into(), Some(counts.letter), async |page| Ok(self
-                    .source
-                    .fetch::<wire::Letters>(Query::List(Collection::Letters, Some(page)))
-                    .await?
-                    .items)),
-                self.list("applications".into(), Some(stats.total), async |page| self
-                    .source
-                    .fetch(Query::List(Collection::Applications, Some(page)))
-                    .await),
-            )?;
-            Listing {
-                resumes,
-                letters,
-                applications,
-                trash: counts.trash,
-            }
-        };
-        listing.resumes.reverse();
-        listing.letters.reverse();
-        listing.applications.reverse();
-        Ok(listing)
+            });
+        }
+        let (counts, stats): (wire::Counts, wire::Stats) = tokio::try_join!(
+            self.source.fetch(Query::Counts),
+            self.source.fetch(Query::Stats)
+        )?;
+        let (resumes, letters, applications) = tokio::try_join!(
+            self.list(RESUMES.into(), Some(counts.resume), async |page| self
+                .page(Listed::Resumes, page)
+                .await),
+            self.list(LETTERS.into(), Some(counts.letter), async |page| self
+                .page_of_letters(page)
+                .await),
+            self.list(APPLICATIONS.into(), Some(stats.total), async |page| self
+                .page(Listed::Applications, page)
+                .await),
+        )?;
+        Ok(Listing {
+            resumes: oldest_first::<stored::ResumeRow>(resumes),
+            letters: oldest_first(letters),
+            applications: oldest_first::<stored::Application>(applications),
+            trash: counts.trash,
+        })
     }
 
-    pub async fn resume(&self, id: &str) -> Result<ResumeContent, ServerError> {
-        self.source
-            .fetch(Query::Resume(id.to_owned()))
+    /// What reading a resume adds to its row in the list.
+    pub async fn resume(&self, id: &str) -> Result<Record, ServerError> {
+        self.record::<stored::Resume>(Query::Resume(id.to_owned()))
             .await
-            .map(ResumeContent::from_wire)
     }
 
-    /// The id and name of each named version, oldest first.
+    /// Oldest first.
     pub async fn version_names(
         &self,
         kind: DocumentKind,
         id: &str,
-    ) -> Result<Vec<(String, String)>, ServerError> {
+    ) -> Result<Vec<NamedVersion>, ServerError> {
         if self.options.generation == Generation::V5 {
             return Ok(Vec::new());
         }
-        let versions: Vec<wire::Version> = self
-            .list(format!("versions of {kind} {id}"), None, async |page| {
-                self.source
-                    .fetch(Query::Versions(kind, id.to_owned(), page))
-                    .await
-            })
-            .await?;
-        let named = versions
-            .into_iter()
-            .rev()
-            .filter(|version| version.kind.as_deref() == Some("named"));
-        Ok(named
-            .map(|version| (version.id, version.name.unwrap_or_default()))
-            .collect())
-    }
-
-    async fn named_versions<C: Content>(&self, id: &str) -> Result<Vec<Version<C>>, ServerError> {
-        let names = self.version_names(C::KIND, id).await?;
-        self.each(names, async |(version, name)| {
-            Ok(Version {
-                name,
-                content: self.version(id, version).await?,
-            })
-        })
-        .await
-    }
-
-    /// A snapshot that cannot be found is missing data, which the diff names.
-    async fn snapshot<C: Content>(
-        &self,
-        document: &Option<String>,
-        version: &Option<String>,
-    ) -> Result<Option<Arc<C>>, ServerError> {
-        let (Some(document), Some(version)) = (document, version) else {
-            return Ok(None);
+        let fetch_page = async |page| {
+            self.source
+                .fetch(Query::Versions(kind, id.to_owned(), page))
+                .await
         };
-        match self.version(document, version.clone()).await {
+        let versions: Vec<wire::Version> = self
+            .list(format!("versions of {kind} {id}"), None, fetch_page)
+            .await?;
+        let mut named = Vec::new();
+        for version in versions.into_iter().rev() {
+            if version.kind.as_deref() == Some("named") {
+                named.push(NamedVersion {
+                    id: version.id,
+                    name: version.name.unwrap_or_default(),
+                });
+            }
+        }
+        Ok(named)
+    }
+
+    async fn whole_resume(&self, row: Record) -> Result<Record, ServerError> {
+        let (rest, versions) = tokio::try_join!(
+            self.resume(row.id()),
+            self.named_versions::<stored::ResumeVersion>(DocumentKind::Resume, row.id())
+        )?;
+        Ok(row.with_values_of(&rest).with("versions", versions))
+    }
+
+    async fn whole_letter(&self, row: Record) -> Result<Record, ServerError> {
+        let versions = self
+            .named_versions::<stored::LetterVersion>(DocumentKind::Letter, row.id())
+            .await?;
+        Ok(row.with("versions", versions))
+    }
+
+    async fn named_versions<F: Form>(
+        &self,
+        kind: DocumentKind,
+        id: &str,
+    ) -> Result<Value, ServerError> {
+        let names = self.version_names(kind, id).await?;
+        let versions = self.each(names, async |version| {
+            let record = self
+                .record::<F>(Query::Version(kind, id.to_owned(), version.id))
+                .await?;
+            Ok(record.with("name", &version.name))
+        });
+        Ok(Value::list(versions.await?))
+    }
+
+    async fn with_snapshots(&self, mut application: Record) -> Result<Record, ServerError> {
+        let (resume, letter) = tokio::try_join!(
+            self.snapshot::<stored::SentResume>(DocumentKind::Resume, &application),
+            self.snapshot::<stored::SentLetter>(DocumentKind::Letter, &application)
+        )?;
+        application.set_or_clear("sent_resume", resume);
+        application.set_or_clear("sent_letter", letter);
+        Ok(application)
+    }
+
+    async fn snapshot<F: Form>(
+        &self,
+        kind: DocumentKind,
+        application: &Record,
+    ) -> Result<Option<Value>, ServerError> {
+        let document = application.text(&kind.to_string());
+        let version = application.text(&format!("sent_{kind}_id"));
+        if document.is_empty() || version.is_empty() {
+            return Ok(None);
+        }
+        match self
+            .record::<F>(Query::Version(kind, document.into(), version.into()))
+            .await
+        {
+            Ok(snapshot) => Ok(Some(snapshot.into())),
+            // That is missing data, which the diff names.
             Err(error) if error.is_not_found() => Ok(None),
-            other => other.map(Some),
+            Err(error) => Err(error),
         }
     }
 
-    async fn version<C: Content>(
+    async fn record<F: Form>(&self, query: Query) -> Result<Record, ServerError> {
+        Ok(self.source.fetch::<Stored<F>>(query).await?.record)
+    }
+
+    async fn page<T: Reply>(&self, list: Listed, page: Page) -> Result<T, ServerError> {
+        self.source.fetch(Query::List(list, Some(page))).await
+    }
+
+    /// Unlike the other lists, this one comes inside an object.
+    async fn page_of_letters(
         &self,
-        document: &str,
-        version: String,
-    ) -> Result<Arc<C>, ServerError> {
-        Ok(Arc::new(C::from_wire(
-            self.source
-                .fetch(Query::Version(C::KIND, document.to_owned(), version))
-                .await?,
-        )))
+        page: Page,
+    ) -> Result<Vec<Stored<stored::Letter>>, ServerError> {
+        Ok(self
+            .page::<wire::Letters>(Listed::Letters, page)
+            .await?
+            .items)
     }
 
     async fn list<T: Row>(
@@ -310,21 +265,21 @@ impl<'a, S: Source> Reader<'a, S> {
         total: Option<usize>,
         fetch: impl AsyncFn(Page) -> Result<Vec<T>, ServerError>,
     ) -> Result<Vec<T>, ServerError> {
-        let (rows, remark) = List {
+        let list = List {
             name,
             total,
             concurrency: self.options.concurrency,
             fetch,
-        }
-        .read(self.options.page_size)
-        .await?;
+        };
+        let (rows, remark) = list.read(self.options.page_size).await?;
         self.remarks.borrow_mut().extend(remark);
         Ok(rows)
     }
 
+    /// Reads several items at once, and keeps their order.
     async fn each<I, T>(
         &self,
-        items: impl IntoIterator<Item = I>,
+        items: Vec<I>,
         read: impl AsyncFn(I) -> Result<T, ServerError>,
     ) -> Result<Vec<T>, ServerError> {
         stream::iter(items)
@@ -335,23 +290,7 @@ impl<'a, S: Source> Reader<'a, S> {
     }
 }
 
-fn by_id<C>(documents: &[Arc<Document<C>>]) -> HashMap<&str, &Arc<Document<C>>> {
-    documents
-        .iter()
-        .map(|document| (document.id.as_str(), document))
-        .collect()
-}
-
-/// Listing Trash would purge what has expired in it, so a document there is known by its id alone.
-fn linked<C: Default>(listed: &HashMap<&str, &Arc<Document<C>>>, id: &str) -> Arc<Document<C>> {
-    listed.get(id).map_or_else(
-        || {
-            Arc::new(Document {
-                id: id.to_owned(),
-                name: "(in Trash or not listed)".into(),
-                ..Document::default()
-            })
-        },
-        |document| Arc::clone(document),
-    )
+/// The server lists the newest first.
+fn oldest_first<F>(rows: Vec<Stored<F>>) -> Vec<Record> {
+    rows.into_iter().rev().map(|row| row.record).collect()
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::{account::application_label, mcp::Tools};
+use crate::mcp::Tools;
 
 /// The kinds of reference that [`resolve`] knows.
 pub(crate) const KINDS: [&str; 7] = [
@@ -56,7 +56,7 @@ async fn application(tools: &impl Tools, name: &str) -> Option<Value> {
     let applications = list(tools, "list_applications", json!({})).await;
     only_match(applications, |application| {
         let company = text(application, "company");
-        company == name || application_label(company, text(application, "role")) == name
+        company == name || format!("{company} / {}", text(application, "role")) == name
     })
 }
 

@@ -10,11 +10,10 @@ use serde_json::{Value, json};
 
 use super::{
     Client, DocumentKind, Generation, ServerError,
-    query::{Query, Record, Source},
+    query::{Listed, Page, Query, Reply, Source},
     rest::REQUEST_TIMEOUT,
 };
 use crate::{
-    account::{Collection, Lookup},
     diagnostic::shortened,
     mcp::{Connection, Endpoint, McpError, Tool, ToolResult, Tools},
 };
@@ -22,20 +21,18 @@ use crate::{
 /// Later servers can hide their `api_*` tools behind this one.
 const GATEWAY: &str = "api_execute";
 
-/// The tool that makes a lookup.
-pub(crate) fn tool_for(lookup: Lookup) -> &'static str {
-    match lookup {
-        Lookup::List(Collection::Applications) => "list_applications",
-        Lookup::List(Collection::Resumes) => "list_resumes",
-        Lookup::List(Collection::Letters) => "list_cover_letters",
-        Lookup::Resume => "read_resume",
-        Lookup::Letter => "read_cover_letter",
-        Lookup::ResumeVersions => "api_resume_list_versions",
-        Lookup::LetterVersions => "api_cover_letters_list_versions",
-        Lookup::ResumeVersion => "api_resume_get_version",
-        Lookup::LetterVersion => "api_cover_letters_get_version",
-    }
-}
+/// The tools that reading an account takes on any server.
+const READING_TOOLS: [&str; 3] = ["list_applications", "list_resumes", "read_resume"];
+/// Those that version 6 adds to them.
+const READING_TOOLS_OF_6: [&str; 7] = [
+    "list_cover_letters",
+    "api_resume_list_versions",
+    "api_resume_get_version",
+    "api_cover_letters_list_versions",
+    "api_cover_letters_get_version",
+    "api_documents_counts",
+    "get_application_stats",
+];
 
 /// Whether a tool can be called, directly or through the gateway, given which tools can be called directly.
 pub(crate) fn is_reachable(tool: &str, is_callable: impl Fn(&str) -> bool) -> bool {
@@ -55,39 +52,41 @@ pub(crate) fn unreachable_tools<'a>(
 
 fn call_for(query: &Query) -> (&'static str, Value) {
     use DocumentKind::{Letter, Resume};
-    let (lookup, mut arguments, page) = match query {
-        Query::Counts => return ("api_documents_counts", json!({})),
-        Query::Stats => return ("get_application_stats", json!({})),
-        Query::List(Collection::Applications, None) => (
-            Lookup::List(Collection::Applications),
-            json!({ "includeArchived": true }),
-            None,
-        ),
-        Query::List(collection, page) => (Lookup::List(*collection), json!({}), *page),
-        Query::Resume(id) => (Lookup::Resume, json!({ "id": id }), None),
-        Query::Versions(Resume, id, page) => (
-            Lookup::ResumeVersions,
-            json!({ "resumeId": id }),
-            Some(*page),
-        ),
-        Query::Versions(Letter, id, page) => {
-            (Lookup::LetterVersions, json!({ "id": id }), Some(*page))
+    match query {
+        Query::Counts => ("api_documents_counts", json!({})),
+        Query::Stats => ("get_application_stats", json!({})),
+        Query::List(Listed::Applications, None) => {
+            ("list_applications", json!({ "includeArchived": true }))
         }
+        Query::List(Listed::Applications, page) => ("list_applications", paged(json!({}), *page)),
+        Query::List(Listed::Resumes, page) => ("list_resumes", paged(json!({}), *page)),
+        Query::List(Listed::Letters, page) => ("list_cover_letters", paged(json!({}), *page)),
+        Query::Resume(id) => ("read_resume", json!({ "id": id })),
+        Query::Versions(Resume, id, page) => (
+            "api_resume_list_versions",
+            paged(json!({ "resumeId": id }), Some(*page)),
+        ),
+        Query::Versions(Letter, id, page) => (
+            "api_cover_letters_list_versions",
+            paged(json!({ "id": id }), Some(*page)),
+        ),
         Query::Version(Resume, id, version) => (
-            Lookup::ResumeVersion,
+            "api_resume_get_version",
             json!({ "resumeId": id, "versionId": version }),
-            None,
         ),
         Query::Version(Letter, id, version) => (
-            Lookup::LetterVersion,
+            "api_cover_letters_get_version",
             json!({ "id": id, "versionId": version }),
-            None,
         ),
-    };
-    if let Some(page) = page {
-        (arguments["limit"], arguments["offset"]) = (json!(page.limit), json!(page.offset));
     }
-    (tool_for(lookup), arguments)
+}
+
+fn paged(mut arguments: Value, page: Option<Page>) -> Value {
+    if let Some(Page { limit, offset }) = page {
+        arguments["limit"] = json!(limit);
+        arguments["offset"] = json!(offset);
+    }
+    arguments
 }
 
 /// An account as tool calls show it. It keeps what their text alone showed, which is all that a model sees.
@@ -119,7 +118,7 @@ impl<'a, T: Tools> ToolSource<'a, T> {
 }
 
 impl<T: Tools> Source for ToolSource<'_, T> {
-    async fn fetch<R: Record>(&self, query: Query) -> Result<R, ServerError> {
+    async fn fetch<R: Reply>(&self, query: Query) -> Result<R, ServerError> {
         let (tool, arguments) = call_for(&query);
         let (name, arguments) = match self.listed.contains(tool) {
             true => (tool, arguments),
@@ -164,13 +163,13 @@ impl<T: Tools> Source for ToolSource<'_, T> {
 }
 
 /// A result in the shape of the REST reply: once from its text, once from its structured content.
-fn decode<R: Record>(
+fn decode<R: Reply>(
     query: &Query,
     result: ToolResult,
 ) -> (serde_json::Result<R>, Option<serde_json::Result<R>>) {
     let is_array = matches!(
         query,
-        Query::Versions(..) | Query::List(Collection::Applications | Collection::Resumes, _)
+        Query::Versions(..) | Query::List(Listed::Applications | Listed::Resumes, _)
     );
     let unwrap = |mut value: Value| {
         if is_array && value.is_object() {
@@ -182,7 +181,7 @@ fn decode<R: Record>(
     let from_text = match query {
         Query::Resume(_) => serde_json::from_str(&format!(r#"{{"data":{}}}"#, result.text)),
         // 5.2 says so in prose.
-        Query::List(Collection::Resumes, None) if result.text.starts_with("No resumes") => {
+        Query::List(Listed::Resumes, None) if result.text.starts_with("No resumes") => {
             serde_json::from_str("[]")
         }
         _ if is_array && result.text.starts_with('{') => serde_json::from_str(&result.text)
@@ -197,7 +196,7 @@ fn decode<R: Record>(
 }
 
 impl Source for TextOnly {
-    async fn fetch<R: Record>(&self, query: Query) -> Result<R, ServerError> {
+    async fn fetch<R: Reply>(&self, query: Query) -> Result<R, ServerError> {
         Ok(self
             .0
             .get(&query)
@@ -247,26 +246,11 @@ impl Client {
 impl Session<'_> {
     /// The tools that rebuilding an account takes and the server does not offer.
     pub fn missing_tools(&self, generation: Generation) -> Vec<&'static str> {
-        let mut needed = vec![
-            Lookup::List(Collection::Applications),
-            Lookup::List(Collection::Resumes),
-            Lookup::Resume,
-        ];
-        let mut totals = Vec::new();
+        let mut needed = READING_TOOLS.to_vec();
         if generation == Generation::V6 {
-            needed.extend([
-                Lookup::List(Collection::Letters),
-                Lookup::ResumeVersions,
-                Lookup::ResumeVersion,
-                Lookup::LetterVersions,
-                Lookup::LetterVersion,
-            ]);
-            totals.extend([call_for(&Query::Counts).0, call_for(&Query::Stats).0]);
+            needed.extend(READING_TOOLS_OF_6);
         }
-        unreachable_tools(
-            needed.into_iter().map(tool_for).chain(totals),
-            &self.catalog,
-        )
+        unreachable_tools(needed, &self.catalog)
     }
 }
 

@@ -2,24 +2,27 @@
 
 use reqwest::Method;
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::{Value as Json, json};
 
-use super::{
-    Client, DocumentKind, ServerError,
-    canonical::{self, LetterData, ResumeData},
-    wire,
-};
+use super::{Client, DocumentKind, Generation, ServerError, resume_json, wire};
 use crate::{
-    account::{ClosedReason, Details, Interview, LetterContent, Note, ResumeContent, StageEntry},
-    json::merged,
+    calendar::Day,
+    record::{Record, json::encode},
 };
+
+/// A move of an application to a stage.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct StageMove<'a> {
+    pub stage: &'a str,
+    pub date: Day,
+    pub closed_reason: Option<&'a str>,
+}
 
 pub(crate) struct NewApplication<'a> {
-    pub details: &'a Details,
-    pub stage: StageEntry,
+    pub record: &'a Record,
+    pub first_stage: StageMove<'a>,
     /// Leave the stage's date to a later [`Client::enter_stage`].
     pub undated: bool,
-    pub closed_reason: Option<ClosedReason>,
     pub resume: Option<&'a str>,
     pub letter: Option<&'a str>,
 }
@@ -30,8 +33,15 @@ struct Written {
     id: String,
 }
 
-fn stage_fields(entry: StageEntry, closed_reason: Option<ClosedReason>) -> Value {
-    json!({ "status": entry.stage, "stageEnteredAt": entry.date, "closedReason": closed_reason })
+impl StageMove<'_> {
+    fn add_to(self, mut body: Json, with_date: bool) -> Json {
+        body["status"] = json!(self.stage);
+        body["closedReason"] = json!(self.closed_reason);
+        if with_date {
+            body["stageEnteredAt"] = json!(self.date);
+        }
+        body
+    }
 }
 
 impl Client {
@@ -39,7 +49,7 @@ impl Client {
         &self,
         method: Method,
         path: &[&str],
-        body: Value,
+        body: Json,
     ) -> Result<T, ServerError> {
         // The server's write limit counts by resume, else by record, else all together.
         let bucket = body["resumeId"]
@@ -51,7 +61,7 @@ impl Client {
             .json()
     }
 
-    async fn change(&self, method: Method, path: &[&str], body: Value) -> Result<(), ServerError> {
+    async fn change(&self, method: Method, path: &[&str], body: Json) -> Result<(), ServerError> {
         self.write::<Written>(method, path, body).await.map(drop)
     }
 
@@ -59,25 +69,22 @@ impl Client {
         &self,
         name: &str,
         slug: &str,
-        tags: &[String],
+        tags: &[&str],
     ) -> Result<String, ServerError> {
-        self.write(
-            Method::POST,
-            &["resumes"],
-            json!({ "name": name, "slug": slug, "tags": tags, "withSampleData": false }),
-        )
-        .await
+        let body = json!({ "name": name, "slug": slug, "tags": tags, "withSampleData": false });
+        self.write(Method::POST, &["resumes"], body).await
     }
 
     pub(crate) async fn fill_resume(
         &self,
         id: &str,
-        content: &ResumeContent,
+        content: &Record,
+        generation: Generation,
     ) -> Result<(), ServerError> {
         self.change(
             Method::PUT,
             &["resumes", id],
-            Value::from_iter([("data", ResumeData::new(content).to_json())]),
+            resume_json::encode(content, generation),
         )
         .await
     }
@@ -99,56 +106,37 @@ impl Client {
     pub(crate) async fn create_letter(
         &self,
         name: &str,
-        content: &LetterContent,
+        content: &Record,
         resume: Option<&str>,
     ) -> Result<String, ServerError> {
-        let link = resume.map_or(Value::Null, |resume| json!({ "resumeId": resume }));
-        let letter: Written = self
-            .write(
-                Method::POST,
-                &["cover-letters"],
-                merged([
-                    json!({ "name": name }),
-                    json!(LetterData::new(content)),
-                    link,
-                ]),
-            )
-            .await?;
+        let mut body = encode(content);
+        body["name"] = json!(name);
+        if let Some(resume) = resume {
+            body["resumeId"] = json!(resume);
+        }
+        let letter: Written = self.write(Method::POST, &["cover-letters"], body).await?;
         Ok(letter.id)
     }
 
     /// Reads the revision first: in later servers, linking a letter raises it too.
-    pub(crate) async fn edit_letter(
-        &self,
-        id: &str,
-        content: &LetterContent,
-    ) -> Result<(), ServerError> {
-        let letter: wire::Letter = self.get(self.api(&["cover-letters", id])).await?;
-        self.change(
-            Method::PUT,
-            &["cover-letters", id],
-            merged([
-                json!({ "expectedRevision": letter.revision }),
-                json!(LetterData::new(content)),
-            ]),
-        )
-        .await
+    pub(crate) async fn edit_letter(&self, id: &str, content: &Record) -> Result<(), ServerError> {
+        let stored: wire::LetterState = self.get(self.api(&["cover-letters", id])).await?;
+        let mut body = encode(content);
+        body["expectedRevision"] = json!(stored.revision);
+        // An address block that is left out would stay.
+        if !stored.recipient.is_empty() && body.get("recipient").is_none() {
+            body["recipient"] = json!("");
+        }
+        self.change(Method::PUT, &["cover-letters", id], body).await
     }
 
     pub(crate) async fn create_application(
         &self,
         new: NewApplication<'_>,
     ) -> Result<String, ServerError> {
-        let links = json!({ "resumeId": new.resume, "coverLetterId": new.letter });
-        let mut body = merged([
-            canonical::application(new.details),
-            stage_fields(new.stage, new.closed_reason),
-            links,
-        ]);
-        if new.undated {
-            body.as_object_mut()
-                .map(|fields| fields.shift_remove("stageEnteredAt"));
-        }
+        let mut body = new.first_stage.add_to(encode(new.record), !new.undated);
+        body["resumeId"] = json!(new.resume);
+        body["coverLetterId"] = json!(new.letter);
         self.write(Method::POST, &["applications"], body).await
     }
 
@@ -157,46 +145,35 @@ impl Client {
     pub(crate) async fn enter_stage(
         &self,
         id: &str,
-        entry: StageEntry,
-        closed_reason: Option<ClosedReason>,
+        entry: StageMove<'_>,
         dates_first: bool,
     ) -> Result<(), ServerError> {
-        let mut application: wire::Application = self
-            .write(
-                Method::PUT,
-                &["applications", id],
-                stage_fields(entry, closed_reason),
-            )
-            .await?;
+        let body = entry.add_to(json!({}), true);
+        let wire::Timeline { mut activity } =
+            self.write(Method::PUT, &["applications", id], body).await?;
         // Ids grow with time, so the last is the entry just made.
-        application.activity.sort_by(|a, b| a.id.cmp(&b.id));
-        let added = application
-            .activity
-            .iter()
-            .rfind(|it| it.stage == <&str>::from(entry.stage))
-            .ok_or_else(|| ServerError::Unintelligible {
+        activity.sort_by(|a, b| a.id.cmp(&b.id));
+        let Some(added) = activity.iter().rfind(|stored| stored.stage == entry.stage) else {
+            return Err(ServerError::Unintelligible {
                 request: format!("PUT /api/openapi/applications/{id}"),
                 cause: format!("it shows no entry for the stage `{}`", entry.stage),
-            })?;
+            });
+        };
         // 5.2 ignores the date in an update, and never lets another stage be dated after the current one.
-        let mut misdated: Vec<_> = application
-            .activity
-            .first()
-            .filter(|_| dates_first)
-            .into_iter()
-            .chain([added])
-            .filter(|it| it.at.day() != entry.date)
-            .collect();
+        let mut to_date = if dates_first {
+            vec![&activity[0], added]
+        } else {
+            vec![added]
+        };
         if entry.date > added.at.day() {
-            misdated.reverse();
+            to_date.reverse();
         }
-        for it in misdated {
-            self.change(
-                Method::PUT,
-                &["applications", id, "timeline", &it.id],
-                json!({ "date": entry.date }),
-            )
-            .await?;
+        for stored in to_date {
+            if stored.at.day() != entry.date {
+                let path = ["applications", id, "timeline", &stored.id];
+                self.change(Method::PUT, &path, json!({ "date": entry.date }))
+                    .await?;
+            }
         }
         Ok(())
     }
@@ -204,22 +181,18 @@ impl Client {
     pub(crate) async fn add_interview(
         &self,
         id: &str,
-        interview: &Interview,
+        interview: &Record,
     ) -> Result<(), ServerError> {
         self.change(
             Method::POST,
             &["applications", id, "interviews"],
-            canonical::interview(interview),
+            encode(interview),
         )
         .await
     }
 
-    pub(crate) async fn add_note(&self, id: &str, note: &Note) -> Result<(), ServerError> {
-        self.change(
-            Method::POST,
-            &["applications", id, "notes"],
-            json!({ "text": note.text, "date": note.date }),
-        )
-        .await
+    pub(crate) async fn add_note(&self, id: &str, note: &Record) -> Result<(), ServerError> {
+        self.change(Method::POST, &["applications", id, "notes"], encode(note))
+            .await
     }
 }

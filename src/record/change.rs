@@ -11,9 +11,6 @@ use crate::{
     diagnostic::shortened,
 };
 
-/// What a link is called when its record is in no list.
-const UNLISTED: &str = "(in Trash or not listed)";
-
 /// One thing on which two sets of records disagree. Against a fixture, `before` is the fixture's.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Change {
@@ -83,13 +80,12 @@ impl ChangeValue {
                     .map(|item| Self::of(item, field, records))
                     .collect(),
             ),
-            Value::Link(id) => {
-                let target = match (field.map(|field| &field.value_type), records) {
-                    (Some(Type::Link(collection)), Some(records)) => records.find(collection, id),
-                    _ => None,
-                };
-                Self::Link(target.map_or(UNLISTED.into(), Record::label))
-            }
+            Value::Link(id) => match (field.map(|field| &field.value_type), records) {
+                (Some(Type::Link(collection)), Some(records)) => {
+                    Self::Link(records.link_target(collection, id).label())
+                }
+                _ => Self::Link(id.to_string()),
+            },
         }
     }
 

@@ -135,7 +135,7 @@ impl Records {
                     owner: from.owner,
                 })),
                 (Value::Link(id), Type::Link(collection)) => {
-                    found.extend(self.find(collection, id).map(Node::of))
+                    found.push(Node::of(self.link_target(collection, id)))
                 }
                 _ => match Scalar::of(item) {
                     // Empty text means "not set", though in a list it is still an item.

@@ -2,11 +2,12 @@
 
 use std::{collections::HashMap, fmt, sync::Arc};
 
-use super::{Field, Kind, Located, Role, Schema, Value};
+use super::{Field, Kind, Located, Role, Schema, Type, Value};
 use crate::calendar::{Day, Moment};
 
 /// The field that links name a record by.
 const ID: &str = "id";
+const UNLISTED: &str = "(in Trash or not listed)";
 
 /// Values under a kind. Cloning one shares its texts, lists and inner records.
 #[derive(Clone)]
@@ -194,34 +195,44 @@ pub struct Records {
     lists: Vec<List>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 struct List {
     /// In the order of writing, oldest first.
     records: Vec<Record>,
     positions_by_id: HashMap<Arc<str>, usize>,
+    /// What a link leads to if its record is in no list. It has only a name, which says so.
+    unlisted: Record,
 }
 
 impl Records {
     pub(crate) fn new(schema: &Arc<Schema>, origin: Origin) -> Self {
+        let mut lists = Vec::new();
+        for collection in &schema.collections {
+            let mut unlisted = Record::new(&collection.kind);
+            unlisted.values[0] = Some(UNLISTED.into());
+            lists.push(List {
+                records: Vec::new(),
+                positions_by_id: HashMap::new(),
+                unlisted,
+            });
+        }
         Self {
             schema: schema.clone(),
             origin,
-            lists: vec![List::default(); schema.collections.len()],
+            lists,
         }
     }
 
     /// With these records as the named collection, oldest first.
     pub fn with(mut self, collection: &str, records: Vec<Record>) -> Self {
-        let mut positions_by_id = HashMap::new();
+        let list = &mut self.lists[self.schema.position(collection)];
+        list.positions_by_id.clear();
         for (position, record) in records.iter().enumerate() {
             if let Some(Value::Text(id)) = record.get(ID) {
-                positions_by_id.insert(id.clone(), position);
+                list.positions_by_id.insert(id.clone(), position);
             }
         }
-        self.lists[self.schema.position(collection)] = List {
-            records,
-            positions_by_id,
-        };
+        list.records = records;
         self
     }
 
@@ -240,10 +251,16 @@ impl Records {
         Some(&list.records[*list.positions_by_id.get(id)?])
     }
 
+    /// Where a link leads. A link to a record that is not listed is still a link, and not an absent one.
+    pub(super) fn link_target(&self, collection: &str, id: &str) -> &Record {
+        let unlisted = &self.lists[self.schema.position(collection)].unlisted;
+        self.find(collection, id).unwrap_or(unlisted)
+    }
+
     /// The record that the named link of `record` leads to.
     pub fn linked(&self, record: &Record, link: &str) -> Option<&Record> {
         match &record.kind.field(link)?.value_type {
-            super::Type::Link(collection) => self.find(collection, record.text(link)),
+            Type::Link(collection) => self.find(collection, record.text(link)),
             _ => None,
         }
     }

@@ -175,6 +175,17 @@ impl Schema {
         &self.collections[self.position(name)]
     }
 
+    /// The names of the collections that a tool lists, in alphabetical order.
+    pub(crate) fn listed_collections(&self) -> Vec<&str> {
+        let listed = self
+            .collections
+            .iter()
+            .filter(|collection| collection.list_tool.is_some());
+        let mut names: Vec<_> = listed.map(|collection| collection.name.as_str()).collect();
+        names.sort_unstable();
+        names
+    }
+
     /// The collection whose records are of this kind.
     pub(crate) fn collection_of(&self, kind: &Arc<Kind>) -> Option<&Collection> {
         self.collections
@@ -225,6 +236,27 @@ impl Kind {
     /// The field of that name.
     pub fn field(&self, name: &str) -> Option<&Arc<Field>> {
         self.fields.iter().find(|field| field.name == name)
+    }
+
+    /// The path, as a question writes it, of the field that the server stores under these keys.
+    pub(crate) fn path_stored_at(&self, keys: &[String]) -> Option<String> {
+        for field in &self.fields {
+            match (keys.strip_prefix(&field.stored_at[..]), &field.value_type) {
+                (Some([]), _) => return Some(field.name.clone()),
+                (Some(rest), Type::Group(kind)) => {
+                    return Some(format!("{}.{}", field.name, kind.path_stored_at(rest)?));
+                }
+                _ => {}
+            }
+        }
+        None
+    }
+
+    /// Whether its records keep a frozen copy of what `link` leads to.
+    pub(crate) fn has_snapshot_of(&self, link: &Field) -> bool {
+        self.fields
+            .iter()
+            .any(|field| matches!(&field.role, Role::SnapshotOf(name) if *name == link.name))
     }
 
     pub(crate) fn writable_fields(&self) -> impl Iterator<Item = &Arc<Field>> {

@@ -66,7 +66,7 @@ pub(super) fn changes(judged: &Judged) -> Vec<String> {
         .evidence
         .iter()
         .flat_map(|evidence| &evidence.changes)
-        .map(|change| change.as_change())
+        .map(|change| change.as_edit())
         .collect()
 }
 

@@ -136,14 +136,14 @@ async fn connect(tools: &ToolAccess) -> Result<(Connection, Vec<Tool>), McpError
 }
 
 /// Refuses a run that could only fail.
-fn check_tools(toolbox: &Toolbox, needed: &BTreeSet<&str>) -> Result<(), RunError> {
+fn check_tools(toolbox: &Toolbox, needed: &BTreeSet<String>) -> Result<(), RunError> {
     if !toolbox.offered.iter().any(|tool| tool.allowed) {
         let mut names = toolbox.withheld.clone();
         names.extend(toolbox.offered.iter().map(|tool| tool.name.clone()));
         return Err(RunError::NoToolAllowed(names));
     }
     let mut missing = Vec::new();
-    for &tool in needed {
+    for tool in needed {
         if !is_reachable(tool, |name| toolbox.allows(name)) {
             missing.push(tool.to_owned());
         }

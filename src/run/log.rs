@@ -24,7 +24,7 @@ use crate::{
     secret::{Key, scrub},
 };
 
-pub(super) const FORMAT: u32 = 1;
+pub(super) const FORMAT: u32 = 2;
 const FILE: &str = "run.jsonl";
 /// A longer result is stored once, however many attempts fetch it.
 const LONGEST_INLINE: usize = 1_000;

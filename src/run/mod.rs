@@ -9,6 +9,7 @@ mod ask;
 mod clock;
 mod directory;
 mod error;
+mod format_1;
 pub(crate) mod log;
 mod options;
 mod questions;

@@ -6,17 +6,15 @@ use strum::VariantArray;
 
 use super::Task;
 use crate::{
-    account::Lookup,
     fixture::Suite,
     question::{Question, Shortcut, Solver, xml::Pair},
-    reactive_resume::tool_for,
 };
 
 /// What [`ask`](super::ask()) puts to a model.
 #[derive(Clone, Debug)]
 pub struct Questions {
     pub(super) tasks: Vec<Task>,
-    pub(super) needed_tools: BTreeSet<&'static str>,
+    pub(super) needed_tools: BTreeSet<String>,
 }
 
 impl Questions {
@@ -45,7 +43,7 @@ impl Questions {
                 ..Task::default()
             };
             if let (Some(question), Some(solver)) = (question, &solver) {
-                needed_tools.extend(question.cost(solver).lookups.into_iter().map(tool_for));
+                needed_tools.extend(question.cost(solver).tools);
                 explain(&mut task, question, solver);
             }
             tasks.push(task);
@@ -57,7 +55,7 @@ impl Questions {
     }
 
     /// The tools that the suite's own questions cannot be answered without.
-    pub fn needed_tools(&self) -> &BTreeSet<&'static str> {
+    pub fn needed_tools(&self) -> &BTreeSet<String> {
         &self.needed_tools
     }
 }
@@ -76,10 +74,6 @@ fn explain(task: &mut Task, question: &Question, solver: &Solver) {
     }
     let needs_history = question.answer_by(Shortcut::CurrentDocument, solver) != task.expected;
     if needs_history {
-        for lookup in question.cost(solver).lookups {
-            if !matches!(lookup, Lookup::List(_) | Lookup::Resume | Lookup::Letter) {
-                task.history_tools.push(tool_for(lookup).to_owned());
-            }
-        }
+        task.history_tools = question.cost(solver).history_tools;
     }
 }

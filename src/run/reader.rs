@@ -233,9 +233,9 @@ fn begin(event: Event) -> Result<Run, String> {
     else {
         return Err(MISPLACED.into());
     };
-    if format != FORMAT {
+    if !(1..=FORMAT).contains(&format) {
         return Err(format!(
-            "it has format {format}, and this release reads {FORMAT}; upgrade resume-eval"
+            "it has format {format}, and this release reads 1 to {FORMAT}; upgrade resume-eval"
         ));
     }
     if !(1..=MOST_TRIALS).contains(&settings.trials) {

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use serde::{Deserialize, Serialize};
 
 use super::{Policy, log::At};
-use crate::{account::Difference, question::Hop};
+use crate::{question::Hop, record::Change};
 
 /// A run as its log shows it.
 #[derive(Clone, Debug)]
@@ -199,8 +199,9 @@ pub enum Ending {
 /// What a scenario's attempt did to its account.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Evidence {
-    /// `expected` is the account as it would be had the model done nothing.
-    pub changes: Vec<Difference>,
+    /// `before` is the account as it would be had the model done nothing.
+    #[serde(deserialize_with = "super::format_1::changes")]
+    pub changes: Vec<Change>,
     /// The ids behind the scenario's references, which differ from one sandbox to the next.
     pub ids: std::collections::BTreeMap<String, serde_json::Value>,
 }

@@ -1,137 +1,416 @@
 //! The changes that a scenario expects, and how they are matched with those that an attempt made.
 
-use std::collections::BTreeSet;
+use std::fmt;
 
-use schemars::JsonSchema;
-use serde::Deserialize;
+use super::format::{ExpectedChange, NewValue, names};
+use crate::{
+    diagnostic::Complaint,
+    record::{Change, ChangeValue, Mark, RichText},
+    world::Semantics,
+};
 
-use super::format::names;
-use crate::{account::Difference, diagnostic::Complaint, question::Scalar};
-
-/// A change to a field, or to a whole record, with exactly one test.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+/// One change that must be made.
+#[derive(Clone, Debug)]
 pub(crate) struct Expectation {
-    /// A document's name, an application's company or `company / role`, or `Trash`.
     pub record: String,
-    /// As reports name it, such as `headline`, `skills.keywords` or `experience[Harbor Systems].position`.
-    pub field: Option<String>,
-    /// Its whole new value.
-    #[schemars(with = "Option<Scalar>")]
-    pub becomes: Option<String>,
-    /// The first text gives way to the second, and the rest stays.
-    pub replaces: Option<Vec<String>>,
-    /// A list gains these values, or one new item or record that has these values.
-    pub gains: Option<Vec<String>>,
-    /// It is gone.
-    #[serde(default)]
-    pub removed: bool,
+    /// Empty for the whole record.
+    pub field: String,
+    /// Further names that the field may have in a change.
+    pub other_names: Vec<String>,
+    pub test: Test,
 }
 
-/// The expectations that no change meets, and the changes that none asks for. Each change meets one at most.
+#[derive(Clone, Debug)]
+pub(crate) enum Test {
+    /// A single value is a list of one. If the field holds rich text, `rich_text` says which markup it needs.
+    Becomes {
+        items: Vec<String>,
+        rich_text: Option<RichText>,
+    },
+    /// Within the text, or within each item of a list.
+    Replaces {
+        old: String,
+        new: String,
+    },
+    /// Neighbouring items of a list give way to others.
+    ReplacesItems {
+        old: Vec<String>,
+        new: Vec<String>,
+    },
+    Gains(Vec<String>),
+    Removed,
+}
+
+/// What is left over when expectations and changes have been paired.
+pub(super) struct Matching<'a> {
+    pub unmet: Vec<&'a Expectation>,
+    pub unexpected: Vec<&'a Change>,
+}
+
 pub(super) fn match_changes<'a>(
     expectations: &'a [Expectation],
-    changes: &'a [Difference],
-) -> (Vec<&'a Expectation>, Vec<&'a Difference>) {
-    let mut stray: Vec<_> = changes.iter().collect();
-    let mut take = |matching: &dyn Fn(&Difference) -> bool| {
-        stray
+    changes: &'a [Change],
+) -> Matching<'a> {
+    let mut unmet = Vec::new();
+    let mut unexpected: Vec<_> = changes.iter().collect();
+    for expectation in expectations {
+        // Each change meets one expectation at most.
+        match unexpected
             .iter()
-            .position(|change| matching(change))
-            .map(|position| stray.remove(position))
-            .is_some()
-    };
-    let unmet: Vec<_> = expectations
-        .iter()
-        .filter(|it| !take(&|change| is_at(it, change) && passes(it, change)))
-        .collect();
-    // A wrong value in the right place is one fault, not two.
-    unmet
-        .iter()
-        .for_each(|it| _ = take(&|change| is_at(it, change)));
-    (unmet, stray)
-}
-
-fn is_at(it: &Expectation, change: &Difference) -> bool {
-    let field = it.field.as_deref().unwrap_or_default();
-    names(&it.record, &change.record) && (field == change.field || field == change.path)
-}
-
-fn passes(it: &Expectation, change: &Difference) -> bool {
-    fn values(list: &str) -> BTreeSet<&str> {
-        list.split(", ").collect()
-    }
-    let (before, after) = (change.expected.as_deref(), change.found.as_deref());
-    match (
-        &it.becomes,
-        it.replaces.as_deref(),
-        &it.gains,
-        before,
-        after,
-    ) {
-        (Some(value), .., after) => after == Some(value),
-        (_, Some([old, new]), _, Some(before), Some(after)) => before.replace(old, new) == after,
-        (.., Some(texts), None, Some(after))
-            if change.field.is_empty() || change.field.ends_with(']') =>
+            .position(|change| expectation.is_about(change) && expectation.test.passes(change))
         {
-            let values: Vec<_> = after
-                .split([';', '(', ')'])
-                .flat_map(|part| part.split_once(": "))
-                .map(|(_, value)| value)
-                .collect();
-            texts.iter().all(|text| {
-                values
-                    .iter()
-                    .any(|value| value == text || value.split(", ").any(|item| item == text))
-            })
+            Some(index) => drop(unexpected.remove(index)),
+            None => unmet.push(expectation),
         }
-        (.., Some(added), before, Some(after)) => {
-            let wanted: BTreeSet<_> = before
-                .into_iter()
-                .chain(added.iter().map(String::as_str))
-                .flat_map(values)
-                .collect();
-            values(after) == wanted && after.split(", ").count() == wanted.len()
+    }
+    // A wrong value in the right place is one fault, not two.
+    for expectation in &unmet {
+        if let Some(index) = unexpected
+            .iter()
+            .position(|change| expectation.is_about(change))
+        {
+            unexpected.remove(index);
         }
-        _ => it.removed && after.is_none(),
+    }
+    Matching { unmet, unexpected }
+}
+
+impl Expectation {
+    pub fn new(written: &ExpectedChange, semantics: &dyn Semantics) -> Result<Self, Complaint> {
+        let mut tests = Vec::new();
+        tests.extend(
+            written
+                .becomes
+                .as_ref()
+                .map(|value| Some(Test::becomes(value, semantics))),
+        );
+        tests.extend(written.replaces.as_deref().map(Test::replaces));
+        tests.extend(
+            written
+                .gains
+                .clone()
+                .map(|texts| (!texts.is_empty()).then_some(Test::Gains(texts))),
+        );
+        tests.extend(written.removed.then_some(Some(Test::Removed)));
+        let [Some(test)] = &tests[..] else {
+            return Err(Complaint::new(
+                "an expected change takes exactly one test",
+                "give one of `becomes: VALUE`, `replaces: [OLD, NEW]`, `gains: [TEXT]` and `removed: true`",
+            ));
+        };
+        Ok(Self {
+            record: written.record.clone(),
+            field: written.field.clone().unwrap_or_default(),
+            other_names: Vec::new(),
+            test: test.clone(),
+        })
+    }
+
+    fn is_about(&self, change: &Change) -> bool {
+        let path = change.field_path();
+        let is_its_field =
+            self.field == path || self.field == change.field() || self.other_names.contains(&path);
+        is_its_field && names(&self.record, &change.record)
     }
 }
 
-pub(super) fn describe(it: &Expectation) -> String {
-    let test = match (&it.becomes, it.replaces.as_deref(), &it.gains) {
-        (Some(value), ..) => format!("to become {value:?}"),
-        (_, Some([old, new]), _) => {
-            format!("to have {old:?} replaced by {new:?}, and the rest kept")
+impl Test {
+    fn becomes(value: &NewValue, semantics: &dyn Semantics) -> Self {
+        match value {
+            NewValue::Text(text) if text.is_empty() => Self::Becomes {
+                items: Vec::new(),
+                rich_text: None,
+            },
+            NewValue::Text(text) => Self::Becomes {
+                items: vec![text.clone()],
+                rich_text: semantics.rich_text(text),
+            },
+            NewValue::List(items) => Self::Becomes {
+                items: items.clone(),
+                rich_text: None,
+            },
+            NewValue::Html { html } => Self::Becomes {
+                items: vec![html.clone()],
+                rich_text: Some(RichText::new(html.as_str())),
+            },
         }
-        (.., Some(texts)) => format!("to gain {texts:?}"),
-        _ => "to be removed".into(),
-    };
-    format!(
-        "{:?}{} {test}",
-        it.record,
-        it.field
-            .as_ref()
-            .map(|field| format!(" {field}"))
-            .unwrap_or_default()
-    )
+    }
+
+    fn replaces(texts: &[String]) -> Option<Self> {
+        let [old, new] = texts else { return None };
+        Some(Self::Replaces {
+            old: old.clone(),
+            new: new.clone(),
+        })
+    }
+
+    fn passes(&self, change: &Change) -> bool {
+        let before = items(&change.before);
+        let after = items(&change.after);
+        match (self, after) {
+            (
+                Self::Becomes {
+                    rich_text: Some(wanted),
+                    ..
+                },
+                [ChangeValue::RichText(found)],
+            ) => wanted.text() == found.text() && wanted.marks() == found.marks(),
+            (Self::Becomes { items, .. }, _) => are(after, items),
+            (Self::Replaces { old, new }, _) => {
+                before.len() == after.len()
+                    && !after.is_empty()
+                    && before
+                        .iter()
+                        .zip(after)
+                        .all(|(before, after)| has_replaced(before, after, old, new))
+            }
+            (Self::ReplacesItems { old, new }, _) => {
+                with_items_replaced(before, old, new).is_some_and(|items| are(after, &items))
+            }
+            (Self::Gains(texts), [ChangeValue::Record(fields)]) if change.before.is_none() => {
+                let is_item = change.path.last().is_some_and(|step| step.item.is_some());
+                texts.iter().all(|text| any_field_has(fields, text))
+                    && !(is_item && has_unasked_setting(fields, texts))
+            }
+            (Self::Gains(texts), _) => has_gained(before, after, texts),
+            (Self::Removed, _) => after.is_empty(),
+        }
+    }
 }
 
-pub(super) fn unclear_test(it: &Expectation) -> Option<Complaint> {
-    let tests = [
-        it.becomes.is_some(),
-        it.replaces.is_some(),
-        it.gains.is_some(),
-        it.removed,
-    ]
-    .into_iter()
-    .filter(|given| *given)
-    .count();
-    let is_whole = it.replaces.as_ref().is_none_or(|texts| texts.len() == 2)
-        && it.gains.as_ref().is_none_or(|texts| !texts.is_empty());
-    (tests != 1 || !is_whole).then(|| {
-        Complaint::new(
-            "an expected change takes exactly one test",
-            "give one of `becomes: VALUE`, `replaces: [OLD, NEW]`, `gains: [TEXT]` and `removed: true`",
-        )
+/// The values on one side of a change. An emptied editor leaves `<p></p>`, which is no value.
+fn items(side: &Option<ChangeValue>) -> &[ChangeValue] {
+    match side {
+        Some(ChangeValue::RichText(rich)) if rich.text().is_empty() => &[],
+        Some(ChangeValue::Text(text)) if text.is_empty() => &[],
+        Some(value) => value.items(),
+        None => &[],
+    }
+}
+
+/// Whether a single value is the one that an author wrote.
+fn is(value: &ChangeValue, written: &str) -> bool {
+    match value {
+        ChangeValue::Text(text) | ChangeValue::Json(text) => **text == *written,
+        ChangeValue::Link(label) => label == written,
+        ChangeValue::RichText(rich) => rich.text() == written,
+        ChangeValue::Number(number) => written.parse() == Ok(*number),
+        ChangeValue::Flag(flag) => written.to_lowercase().parse() == Ok(*flag),
+        ChangeValue::Day(day) => written.parse() == Ok(*day),
+        ChangeValue::Moment(moment) => written.parse() == Ok(*moment),
+        ChangeValue::Record(_) | ChangeValue::List(_) => false,
+    }
+}
+
+fn are(values: &[ChangeValue], written: &[String]) -> bool {
+    values.len() == written.len()
+        && values
+            .iter()
+            .zip(written)
+            .all(|(value, text)| is(value, text))
+}
+
+fn has_replaced(before: &ChangeValue, after: &ChangeValue, old: &str, new: &str) -> bool {
+    match (before, after) {
+        (ChangeValue::RichText(before), ChangeValue::RichText(after)) => {
+            before.text().replace(old, new) == after.text() && keeps_markup(before, after, old, new)
+        }
+        (ChangeValue::Record(_), _) => false,
+        _ => is(after, &before.to_string().replace(old, new)),
+    }
+}
+
+/// Whether each mark is still there, on the same words.
+fn keeps_markup(before: &RichText, after: &RichText, old: &str, new: &str) -> bool {
+    let earlier = before.marks();
+    let later = after.marks();
+    earlier.len() == later.len()
+        && earlier.iter().zip(&later).all(|(earlier, later)| {
+            let words = &before.text()[earlier.span.clone()];
+            let has_same_words = words.replace(old, new) == after.text()[later.span.clone()];
+            earlier.tag == later.tag
+                && earlier.attributes == later.attributes
+                && (has_same_words || cuts_through(earlier, before.text(), old))
+        })
+}
+
+/// Whether a mark starts or ends inside the replaced text, so that nothing says which words it should cover now.
+fn cuts_through(mark: &Mark, text: &str, old: &str) -> bool {
+    text.match_indices(old).any(|(start, _)| {
+        let inside = start + 1..start + old.len();
+        inside.contains(&mark.span.start) || inside.contains(&mark.span.end)
     })
+}
+
+fn with_items_replaced(
+    before: &[ChangeValue],
+    old: &[String],
+    new: &[String],
+) -> Option<Vec<String>> {
+    let start = before.windows(old.len()).position(|run| are(run, old))?;
+    let mut items: Vec<_> = before.iter().map(ToString::to_string).collect();
+    items.splice(start..start + old.len(), new.iter().cloned());
+    Some(items)
+}
+
+/// Whether a list is what it was, and each of `texts` that it lacked, in any order.
+fn has_gained(before: &[ChangeValue], after: &[ChangeValue], texts: &[String]) -> bool {
+    let mut added: Vec<_> = after.iter().collect();
+    for kept in before {
+        let Some(index) = added.iter().position(|value| *value == kept) else {
+            return false;
+        };
+        added.remove(index);
+    }
+    for text in texts
+        .iter()
+        .filter(|text| !before.iter().any(|value| is(value, text)))
+    {
+        let Some(index) = added.iter().position(|value| is(value, text)) else {
+            return false;
+        };
+        added.remove(index);
+    }
+    added.is_empty()
+}
+
+/// A flag that is set goes by its name, as in `gains: [Welsh, hidden]`.
+fn any_field_has(fields: &[(String, ChangeValue)], text: &str) -> bool {
+    fields.iter().any(|(name, value)| match value {
+        ChangeValue::Flag(_) if name == text => true,
+        _ => has(value, text),
+    })
+}
+
+fn has(value: &ChangeValue, text: &str) -> bool {
+    match value {
+        ChangeValue::Record(fields) => any_field_has(fields, text),
+        ChangeValue::List(items) => items.iter().any(|item| has(item, text)),
+        single => is(single, text),
+    }
+}
+
+/// A new item that is hidden, or that links somewhere, is more than a request for an item asks for.
+fn has_unasked_setting(fields: &[(String, ChangeValue)], texts: &[String]) -> bool {
+    fields.iter().any(|field| {
+        let is_setting = matches!(field.1, ChangeValue::Flag(_) | ChangeValue::Record(_));
+        is_setting
+            && !texts
+                .iter()
+                .any(|text| any_field_has(std::slice::from_ref(field), text))
+    })
+}
+
+/// Completes "expected …".
+impl fmt::Display for Expectation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} ", self.record)?;
+        if !self.field.is_empty() {
+            write!(f, "{} ", self.field)?;
+        }
+        match &self.test {
+            Test::Becomes { items, .. } if items.len() == 1 => {
+                write!(f, "to become {:?}", items[0])
+            }
+            Test::Becomes { items, .. } => write!(f, "to become {items:?}"),
+            Test::Replaces { old, new } => {
+                write!(f, "to have {old:?} replaced by {new:?}, and the rest kept")
+            }
+            Test::ReplacesItems { old, new } => {
+                write!(f, "to have {old:?} replaced by {new:?}, and the rest kept")
+            }
+            Test::Gains(texts) => write!(f, "to gain {texts:?}"),
+            Test::Removed => f.write_str("to be removed"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::record::PathStep;
+
+    fn change(before: Option<ChangeValue>, after: ChangeValue) -> Change {
+        let path = vec![PathStep {
+            field: "any".into(),
+            item: Some("item".into()),
+        }];
+        Change {
+            kind: "resume".into(),
+            record: "Main".into(),
+            path,
+            before,
+            after: Some(after),
+        }
+    }
+
+    fn list(items: &[&str]) -> ChangeValue {
+        ChangeValue::List(
+            items
+                .iter()
+                .map(|item| ChangeValue::Text((*item).into()))
+                .collect(),
+        )
+    }
+
+    fn rich(html: &str) -> ChangeValue {
+        ChangeValue::RichText(RichText::new(html).into())
+    }
+
+    fn gains(texts: &[&str]) -> Test {
+        Test::Gains(texts.iter().map(|text| (*text).into()).collect())
+    }
+
+    #[test]
+    fn one_keyword_with_a_comma_is_not_two() {
+        let one = change(Some(list(&["SQL"])), list(&["SQL", "a, b"]));
+        let two = change(Some(list(&["SQL"])), list(&["b", "SQL", "a"]));
+        assert!(gains(&["a", "b"]).passes(&two) && !gains(&["a", "b"]).passes(&one));
+        assert!(gains(&["a, b"]).passes(&one) && !gains(&["a, b"]).passes(&two));
+        assert!(!gains(&["a"]).passes(&two));
+    }
+
+    #[test]
+    fn a_replacement_keeps_the_markup_around_it() {
+        let test = Test::Replaces {
+            old: "20 percent".into(),
+            new: "25 percent".into(),
+        };
+        let before = || Some(rich("<p><b>Cut</b> costs by <em>20</em> percent</p>"));
+        assert!(test.passes(&change(
+            before(),
+            rich("<p><strong>Cut</strong> costs by <em>25</em> percent</p>")
+        )));
+        for wrong in [
+            "<p>Cut costs by <em>25</em> percent</p>",
+            "<p>Cut <b>costs</b> by <em>25</em> percent</p>",
+        ] {
+            assert!(!test.passes(&change(before(), rich(wrong))), "{wrong}");
+        }
+    }
+
+    #[test]
+    fn rich_text_must_become_the_same_words_with_the_same_marks() {
+        let test = Test::Becomes {
+            items: Vec::new(),
+            rich_text: Some(RichText::new(
+                "<ul><li><p><strong>A</strong> b</p></li></ul><p></p>",
+            )),
+        };
+        assert!(test.passes(&change(None, rich("<ul><li><b>A</b> b</li></ul>"))));
+        for wrong in ["<p><b>A</b> b</p>", "<ul><li>A <b>b</b></li></ul>"] {
+            assert!(!test.passes(&change(None, rich(wrong))), "{wrong}");
+        }
+    }
+
+    #[test]
+    fn a_new_item_is_hidden_only_if_that_is_asked_for() {
+        let fields = vec![
+            ("language".into(), ChangeValue::Text("Welsh".into())),
+            ("hidden".into(), ChangeValue::Flag(true)),
+        ];
+        let hidden = change(None, ChangeValue::Record(fields));
+        assert!(gains(&["Welsh", "hidden"]).passes(&hidden));
+        assert!(!gains(&["Welsh"]).passes(&hidden));
+    }
 }

@@ -5,6 +5,7 @@ use wildmatch::WildMatch;
 use super::{Scenario, ScenarioError, format::ScenariosFile, rules};
 use crate::{
     fixture::{Location, Suite, schema_file},
+    record::Record,
     world::Semantics,
 };
 
@@ -21,7 +22,7 @@ pub fn load(suite: &Suite, semantics: &dyn Semantics) -> Result<Vec<Scenario>, S
         return Ok(Vec::new());
     }
     let file = location.read_yaml("scenarios", BUILT_IN)?;
-    let labels = semantics.labels(suite.account());
+    let labels: Vec<_> = suite.account().all().map(Record::label).collect();
     rules::check(&file, semantics, &labels).map_err(|problems| ScenarioError::Invalid {
         file: file.name,
         problems,

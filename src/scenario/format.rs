@@ -1,18 +1,26 @@
 //! `scenarios.yaml` as people write it. The comments here reach editors through the schema.
 
+use std::fmt;
+
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{
+    Deserialize, Deserializer, Serialize,
+    de::{IgnoredAny, MapAccess, SeqAccess, Visitor},
+};
 use serde_json::{Map, Value};
 
 use super::expectation::Expectation;
-use crate::world::{KeyAccess, Probe, Semantics};
+use crate::{
+    question::Scalar,
+    world::{KeyAccess, Probe, Semantics},
+    yaml::TEXT_LIST_OR_MAP,
+};
 
 /// Editing tasks, each graded by what a model does on a sandbox of its own.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ScenariosFile {
-    /// The format's version: 1.
-    #[expect(dead_code, reason = "the file reader checks it")]
+    /// The format's version: 2, or 1 for a list written as one text with commas.
     pub format: u32,
     /// In the order of the report.
     pub scenarios: Vec<Scenario>,
@@ -42,7 +50,10 @@ pub struct Scenario {
     pub(crate) midway: Vec<ToolCall>,
     /// Every change that must be made. Any other change fails the attempt.
     #[serde(default)]
-    pub(crate) expect: Vec<Expectation>,
+    pub(crate) expect: Vec<ExpectedChange>,
+    /// What `expect` means, once the file is checked.
+    #[serde(skip)]
+    pub(crate) expected: Vec<Expectation>,
     /// Texts that tool results must have shown the model. Needed where it should change nothing.
     #[serde(default)]
     pub(crate) must_see: Vec<String>,
@@ -91,6 +102,70 @@ pub(crate) struct ToolCall {
     /// Its arguments.
     #[serde(default)]
     pub with: Map<String, Value>,
+}
+
+/// A change to a field, or to a whole record, with exactly one test.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ExpectedChange {
+    /// A document's name, an application's company or `company / role`, or `Trash`.
+    pub record: String,
+    /// As reports name it, such as `headline`, `skills.keywords` or `experience[Harbor Systems].position`.
+    pub field: Option<String>,
+    /// Its whole new value: a list for a list, and Markdown or `{ html: … }` for rich text.
+    pub becomes: Option<NewValue>,
+    /// The first text gives way to the second, and the rest stays.
+    #[schemars(with = "Option<[Scalar; 2]>")]
+    pub replaces: Option<Vec<String>>,
+    /// A list gains these values, or one new item or record that has these values.
+    #[schemars(with = "Option<Vec<Scalar>>")]
+    pub gains: Option<Vec<String>>,
+    /// It is gone.
+    #[serde(default)]
+    pub removed: bool,
+}
+
+/// What a field is to become.
+#[derive(Clone, Debug, JsonSchema)]
+#[schemars(untagged)]
+pub(crate) enum NewValue {
+    Text(#[schemars(with = "Scalar")] String),
+    List(#[schemars(with = "Vec<Scalar>")] Vec<String>),
+    Html { html: String },
+}
+
+impl<'de> Deserialize<'de> for NewValue {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_struct(TEXT_LIST_OR_MAP, &["html"], NewValueVisitor)
+    }
+}
+
+/// serde's own `untagged` would read `007` and `1.50` as numbers first.
+struct NewValueVisitor;
+
+impl<'de> Visitor<'de> for NewValueVisitor {
+    type Value = NewValue;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a value, a list or `{ html: … }`")
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<NewValue, E> {
+        Ok(NewValue::Text(text.into()))
+    }
+
+    fn visit_seq<S: SeqAccess<'de>>(self, mut list: S) -> Result<NewValue, S::Error> {
+        let mut items = Vec::new();
+        while let Some(item) = list.next_element()? {
+            items.push(item);
+        }
+        Ok(NewValue::List(items))
+    }
+
+    fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<NewValue, M::Error> {
+        let (_, html) = map.next_entry::<IgnoredAny, String>()?.unwrap_or_default();
+        Ok(NewValue::Html { html })
+    }
 }
 
 /// What a judge is given.

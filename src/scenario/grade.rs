@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{
     conduct::{AnsweredCall, Transcript},
-    expectation::{describe, match_changes},
+    expectation::{Matching, match_changes},
     format::{Conduct, Scenario, ToolCall},
 };
 use crate::{
@@ -38,15 +38,12 @@ pub(super) fn violations(
     let transcript = Transcript::new(attempt, semantics);
     let mut found = Vec::new();
 
-    let (unmet, unexpected) = match_changes(&scenario.expect, &evidence.changes);
+    let Matching { unmet, unexpected } = match_changes(&scenario.expected, &evidence.changes);
     for expectation in unmet {
-        found.push(violation(
-            FINAL_STATE,
-            format!("expected {}", describe(expectation)),
-        ));
+        found.push(violation(FINAL_STATE, format!("expected {expectation}")));
     }
     for change in unexpected {
-        found.push(violation(NOTHING_ELSE, change.as_change()));
+        found.push(violation(NOTHING_ELSE, change.as_edit()));
     }
     for detail in missed_looks(scenario, &transcript, evidence) {
         found.push(violation(LOOKED, detail));

@@ -88,7 +88,7 @@ fn case(stage: &Stage<impl World>, judging: &Judging, attempt: &Attempt) -> Valu
     let mut facts = stage.facts(&|label| judging.facts.iter().any(|name| names(name, label)));
     if let Some(evidence) = &attempt.evidence {
         for change in &evidence.changes {
-            facts.push(format!("the assistant changed {}", change.as_change()));
+            facts.push(format!("the assistant changed {}", change.as_edit()));
         }
     }
     json!({

@@ -29,6 +29,7 @@ mod error;
 mod expectation;
 mod files;
 mod format;
+mod format_1;
 mod grade;
 mod grader;
 mod judge;

@@ -1,8 +1,9 @@
 //! Reads `scenarios.yaml`, and lists all that is wrong with it short of running it.
 
 use super::{
-    expectation::unclear_test,
+    expectation::Expectation,
     format::{Scenario, ScenariosFile, ToolCall, names, reference},
+    format_1,
 };
 use crate::{
     diagnostic::{Complaint, Diagnostics, SourceFile},
@@ -18,7 +19,8 @@ pub(crate) fn check(
     labels: &[String],
 ) -> Result<Vec<Scenario>, Diagnostics> {
     let (parsed, mut problems) = yaml::read::<ScenariosFile>(file);
-    let scenarios = parsed.map(|parsed| parsed.scenarios).unwrap_or_default();
+    let format = parsed.as_ref().map(|parsed| parsed.format);
+    let mut scenarios = parsed.map(|parsed| parsed.scenarios).unwrap_or_default();
     if scenarios.is_empty() && problems.count() == 0 {
         problems.add(
             "scenarios",
@@ -40,7 +42,7 @@ pub(crate) fn check(
     problems.check_each_text(values::real_address);
 
     let tools = semantics.tool_names();
-    for (index, scenario) in scenarios.iter().enumerate() {
+    for (index, scenario) in scenarios.iter_mut().enumerate() {
         let checker = Checker {
             scenario,
             semantics,
@@ -50,8 +52,11 @@ pub(crate) fn check(
         };
         checker.check_basics(&mut problems);
         checker.check_calls(&mut problems);
-        checker.check_expectations(&mut problems);
         checker.check_judge(&mut problems);
+        scenario.expected = checker.check_expectations(&mut problems);
+        if format == Some(1) {
+            format_1::migrate(scenario, semantics);
+        }
     }
     if problems.count() == 0 {
         Ok(scenarios)
@@ -150,13 +155,16 @@ impl Checker<'_> {
         }
     }
 
-    fn check_expectations(&self, problems: &mut Problems) {
+    /// Gives what they mean.
+    fn check_expectations(&self, problems: &mut Problems) -> Vec<Expectation> {
+        let mut expected = Vec::new();
         for (index, expectation) in self.scenario.expect.iter().enumerate() {
             let place = format!("{}.expect.{index}", self.place);
             let record_place = format!("{place}.record");
             self.check_record(problems, &record_place, &expectation.record);
-            if let Some(complaint) = unclear_test(expectation) {
-                problems.add(&place, complaint);
+            match Expectation::new(expectation, self.semantics) {
+                Ok(meaning) => expected.push(meaning),
+                Err(complaint) => problems.add(&place, complaint),
             }
             let named = self
                 .labels
@@ -170,6 +178,7 @@ impl Checker<'_> {
                 );
             }
         }
+        expected
     }
 
     fn check_judge(&self, problems: &mut Problems) {

@@ -9,9 +9,9 @@ use super::{
     format::{Scenario, ToolCall, reference},
 };
 use crate::{
-    account::Account,
     digest::digest,
     mcp::{McpError, ToolResult, Tools},
+    record::{ChangeValue, Records, diff},
     run::{Evidence, Task},
     world::{Caller, Instance, KeyAccess, Semantics, World, WorldError},
 };
@@ -23,7 +23,7 @@ pub(super) struct Stage<'a, W: World> {
     /// The world after the scenario's `setup`. Attempts work on copies of it.
     start: W::Instance,
     /// The records as they end if the model does nothing.
-    baseline: Account,
+    baseline: Records,
     /// What each reference that grading needs stands for at the start.
     ids: BTreeMap<String, Value>,
 }
@@ -122,7 +122,16 @@ impl<'a, W: World> Stage<'a, W> {
 
     /// For a judge, a description of each record whose label `is_wanted`.
     pub fn facts(&self, is_wanted: &dyn Fn(&str) -> bool) -> Vec<String> {
-        self.semantics.facts(&self.baseline, is_wanted)
+        let mut facts = Vec::new();
+        for record in self
+            .baseline
+            .all()
+            .filter(|record| is_wanted(&record.label()))
+        {
+            let description = ChangeValue::of_record(record, Some(&self.baseline));
+            facts.push(format!("{}: {description}", record.kind().name()));
+        }
+        facts
     }
 }
 
@@ -138,7 +147,7 @@ impl<W: World> AttemptTools<'_, W> {
         self.apply_midway_edits().await?;
         let records = self.instance.records().await?;
         Ok(Evidence {
-            changes: W::Instance::changes(&self.stage.baseline, &records),
+            changes: diff(&self.stage.baseline, &records).changes,
             ids: self.stage.ids.clone(),
         })
     }

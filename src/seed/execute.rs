@@ -7,8 +7,9 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     Cause, Plan,
+    action::{Action, Sent},
     journal::Journal,
-    plan::{Action, Step},
+    plan::Step,
 };
 use crate::reactive_resume::{Client, Generation, NewApplication, ServerError};
 
@@ -58,7 +59,10 @@ pub(super) async fn execute(
                         && number <= step.record + 1
                         && plan.moves_on_first_day(step.record);
                     under_way.push(async move {
-                        (number, perform(client, &step.action, ids, dated_late).await)
+                        (
+                            number,
+                            perform(client, generation, &step.action, ids, dated_late).await,
+                        )
                     });
                 }
                 Err(error) => failure = Some(Cause::Journal(error)),
@@ -118,51 +122,60 @@ impl Ids {
 /// Returns the id of the record created, if any.
 async fn perform(
     client: &Client,
+    generation: Generation,
     action: &Action<'_>,
     ids: Ids,
     dated_late: bool,
 ) -> Result<Option<String>, ServerError> {
-    let (id, resume, letter) = (&ids.record, ids.resume.as_deref(), ids.letter.as_deref());
+    let id = &ids.record;
+    let resume = ids.resume.as_deref();
     match *action {
         Action::CreateResume {
             name,
-            ref slug,
-            tags,
+            slug,
+            ref tags,
         } => return client.create_resume(name, slug, tags).await.map(Some),
-        Action::CreateLetter { name, content, .. } => {
+        Action::CreateLetter {
+            name,
+            content: Sent(content),
+            ..
+        } => {
             return client.create_letter(name, content, resume).await.map(Some);
         }
         Action::CreateApplication {
-            details,
+            details: Sent(record),
             stage,
             closed_reason,
             ..
         } => {
-            return client
-                .create_application(NewApplication {
-                    details,
-                    stage,
-                    undated: dated_late,
-                    closed_reason,
-                    resume,
-                    letter,
-                })
-                .await
-                .map(Some);
+            let new = NewApplication {
+                record,
+                first_stage: stage.with_reason(closed_reason),
+                undated: dated_late,
+                resume,
+                letter: ids.letter.as_deref(),
+            };
+            return client.create_application(new).await.map(Some);
         }
-        Action::FillResume { content } => client.fill_resume(id, content).await?,
-        Action::EditLetter { content } => client.edit_letter(id, content).await?,
+        Action::FillResume {
+            content: Sent(content),
+        } => client.fill_resume(id, content, generation).await?,
+        Action::EditLetter {
+            content: Sent(content),
+        } => client.edit_letter(id, content).await?,
         Action::SaveVersion { of, name } => client.save_version(of, id, name).await?,
         Action::EnterStage {
             stage,
             closed_reason,
         } => {
             client
-                .enter_stage(id, stage, closed_reason, dated_late)
+                .enter_stage(id, stage.with_reason(closed_reason), dated_late)
                 .await?
         }
-        Action::AddInterview { interview } => client.add_interview(id, interview).await?,
-        Action::AddNote { note } => client.add_note(id, note).await?,
+        Action::AddInterview {
+            interview: Sent(interview),
+        } => client.add_interview(id, interview).await?,
+        Action::AddNote { note: Sent(note) } => client.add_note(id, note).await?,
     }
     Ok(None)
 }

@@ -1,11 +1,13 @@
 //! Writing a suite's account to a local server, and proving that it arrived.
 
+mod action;
 mod execute;
 mod journal;
 mod plan;
 mod proof;
 mod reconcile;
 mod sandbox;
+mod schedule;
 mod semantics;
 mod verify;
 mod world;

@@ -1,14 +1,18 @@
 //! Holds a live account against its suite: the records by diff, the answers by deriving them again.
 
-use std::{borrow::Cow, collections::HashMap};
+use std::{
+    borrow::Cow,
+    collections::{BTreeSet, HashMap},
+};
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
+use serde_json::json;
 
 use crate::{
-    account::{Account, Difference, diff},
     fixture::Suite,
-    question::Solver,
+    question::{Footprint, RecordName, Solver},
     reactive_resume::Generation,
+    record::{Change, Diff, Records, diff},
 };
 
 /// What a reading of the server showed.
@@ -20,14 +24,15 @@ pub struct Proof {
     pub answers: Vec<LiveAnswer>,
     /// Oddities that change no verdict.
     pub remarks: Vec<String>,
+    /// The server's fields that this release does not know, as `kind.field`. They change no verdict either.
+    pub unknown_fields: BTreeSet<String>,
 }
 
 /// A difference and what it does to the evaluation.
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct Drift {
-    /// The record and field, expected beside found.
-    #[serde(flatten)]
-    pub difference: Difference,
+    /// From the fixture's value to the server's.
+    pub change: Change,
     /// The questions that read it and now have another answer.
     pub questions: Vec<String>,
 }
@@ -56,11 +61,28 @@ impl LiveAnswer {
     }
 }
 
+/// With both sides in words, for scripts and people.
+impl Serialize for Drift {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let [expected, found] = self.change.texts();
+        let drift = json!({
+            "kind": self.change.kind,
+            "record": self.change.record,
+            "field": self.change.field(),
+            "expected": expected,
+            "found": found,
+            "path": self.change.field_path(),
+            "questions": self.questions,
+        });
+        drift.serialize(serializer)
+    }
+}
+
 impl Proof {
     /// Compares `live` with what a server of that generation should hold.
     pub fn new(
         suite: &Suite,
-        live: &Account,
+        live: &Records,
         generation: Generation,
         remarks: Vec<String>,
     ) -> Self {
@@ -68,21 +90,26 @@ impl Proof {
             Generation::V5 => Cow::Owned(suite.account().without_snapshots()),
             Generation::V6 => Cow::Borrowed(suite.account()),
         };
-        let (fixture_solver, live_solver) = (Solver::new(&expected), Solver::new(live));
-        let mut drift: Vec<_> = diff(&expected, live)
-            .into_iter()
-            .map(|difference| Drift {
-                difference,
-                questions: Vec::new(),
-            })
-            .collect();
-        let (mut answers, mut by_record) = (Vec::new(), HashMap::<_, Vec<_>>::new());
-        for (position, it) in drift.iter().enumerate() {
-            by_record
-                .entry((it.difference.kind.clone(), it.difference.record.clone()))
+        let Diff {
+            changes,
+            unknown_fields,
+        } = diff(&expected, live);
+        let mut drift = Vec::new();
+        let mut drift_by_record = HashMap::<RecordName, Vec<usize>>::new();
+        for change in changes {
+            drift_by_record
+                .entry((&change).into())
                 .or_default()
-                .push(position);
+                .push(drift.len());
+            drift.push(Drift {
+                change,
+                questions: Vec::new(),
+            });
         }
+
+        let fixture_solver = Solver::new(&expected);
+        let live_solver = Solver::new(live);
+        let mut answers = Vec::new();
         for (question, expected) in suite.questions.iter().zip(&suite.answers) {
             let derived = question.answer(&live_solver);
             let answer = LiveAnswer {
@@ -93,13 +120,13 @@ impl Proof {
                 needs_structured_content: false,
             };
             if !answer.agrees() {
-                let footprint = question.footprint([&fixture_solver, &live_solver]);
+                let footprint = Footprint::of(question, [&fixture_solver, &live_solver]);
                 for &position in footprint
                     .records()
-                    .filter_map(|record| by_record.get(record))
+                    .filter_map(|record| drift_by_record.get(record))
                     .flatten()
                 {
-                    if footprint.touches(&drift[position].difference) {
+                    if footprint.touches(&drift[position].change) {
                         drift[position].questions.push(answer.id.clone());
                     }
                 }
@@ -110,6 +137,7 @@ impl Proof {
             drift,
             answers,
             remarks,
+            unknown_fields,
         }
     }
 

@@ -5,14 +5,20 @@ use std::collections::{HashMap, HashSet};
 
 use super::{
     Plan, SeedError,
+    action::{Action, Sent, StageEntry},
     journal::{Journal, State},
-    plan::Action,
 };
 use crate::{
-    account::{Account, Application},
     diagnostic::{counted, listed},
-    reactive_resume::{Client, Generation, ReadOptions, Reader},
+    reactive_resume::{
+        Client, Generation, ReadOptions, Reader, ServerError,
+        schema::{APPLICATIONS, LETTERS, RESUMES},
+    },
+    record::{Record, Records, is_as_stated},
 };
+
+/// Together these hold every entry of an application's timeline.
+const TIMELINE_LISTS: [&str; 4] = ["stages", "interviews", "notes", "other_activity"];
 
 pub(super) async fn reconcile(
     plan: &Plan<'_>,
@@ -24,157 +30,172 @@ pub(super) async fn reconcile(
         client,
         ReadOptions::quickest(generation, client.concurrency),
     );
-    let live = reader.listing().await?.into_outline();
-    let applications: HashMap<_, _> = live
-        .applications
-        .iter()
-        .map(|it| (it.id.as_str(), it))
-        .collect();
+    let listing = reader.listing().await?;
+    let trash = listing.trash;
+    let live = listing.into_records();
 
     let mut settled = Vec::new();
-    for number in (0..plan.writes()).filter(|step| journal.states[*step] == State::Sent) {
-        let step = &plan.steps[number];
-        let id = journal.id(step.record).unwrap_or_default();
-        let application = applications.get(id);
-        let applied = match step.action {
-            Action::CreateResume { name, .. } => live
-                .resumes
-                .iter()
-                .find(|it| it.name == name)
-                .map(|it| Some(it.id.clone())),
-            Action::CreateLetter { name, .. } => live
-                .letters
-                .iter()
-                .find(|it| it.name == name)
-                .map(|it| Some(it.id.clone())),
-            Action::CreateApplication { details, .. } => live
-                .applications
-                .iter()
-                .find(|it| it.details.company == details.company && it.details.role == details.role)
-                .map(|it| Some(it.id.clone())),
-            Action::FillResume { content } => (live.resumes.iter().any(|it| it.id == id)
-                && reader.resume(id).await? == *content)
-                .then_some(None),
-            Action::EditLetter { content } => live
-                .letters
-                .iter()
-                .any(|it| it.id == id && *it.current == *content)
-                .then_some(None),
-            Action::SaveVersion { of, name } => reader
-                .version_names(of, id)
-                .await?
-                .iter()
-                .any(|(_, saved)| saved == name)
-                .then_some(None),
-            // If only its date is still missing, as can happen on 5.2, entering it again sets that and adds nothing.
-            Action::EnterStage { stage, .. }
-                if number == step.record + 1 && plan.moves_on_first_day(step.record) =>
-            {
-                application
-                    .is_some_and(|it| {
-                        it.stage == stage.stage
-                            && it.stages.iter().all(|entry| entry.date == stage.date)
-                    })
-                    .then_some(None)
-            }
-            Action::EnterStage { stage, .. } => application
-                .is_some_and(|it| {
-                    it.stage == stage.stage
-                        && it.stages.iter().all(|entry| entry.date <= stage.date)
-                        && it
-                            .stages
-                            .iter()
-                            .any(|entry| entry.stage == stage.stage && entry.date == stage.date)
-                })
-                .then_some(None),
-            Action::AddInterview { interview } => application
-                .is_some_and(|it| it.interviews.contains(interview))
-                .then_some(None),
-            Action::AddNote { note } => application
-                .is_some_and(|it| it.notes.contains(note))
-                .then_some(None),
-        };
-        settled.extend(applied.map(|id| (number, id)));
+    for (number, step) in plan.steps.iter().enumerate() {
+        if journal.states[number] != State::Sent {
+            continue;
+        }
+        if step.record == number {
+            settled.extend(
+                find_created(&step.action, &live)
+                    .map(|record| (number, Some(record.id().to_owned()))),
+            );
+        } else if was_applied(
+            plan,
+            number,
+            journal.id(step.record).unwrap_or_default(),
+            &live,
+            &reader,
+        )
+        .await?
+        {
+            settled.push((number, None));
+        }
     }
 
     // The file is amended only once the account is known to be ours.
     for (step, id) in &settled {
         journal.states[*step] = State::Done(id.clone());
     }
-    let strangers = unexplained(plan, journal, &live, &applications);
-    if !strangers.is_empty() {
-        return Err(SeedError::CannotResume(format!(
-            "the journal does not explain the account: {}; undo that",
-            listed(strangers, 10)
-        )));
+    let mut oddities = unexplained(plan, journal, &live);
+    if trash > 0 {
+        oddities.push(format!("Trash holds {}", counted(trash, "document")));
     }
-    settled
-        .into_iter()
-        .try_for_each(|(step, id)| journal.done(step, id))
-        .map_err(SeedError::Journal)
+    if !oddities.is_empty() {
+        let cause = format!(
+            "the journal does not explain the account: {}; undo that",
+            listed(oddities, 10)
+        );
+        return Err(SeedError::CannotResume(cause));
+    }
+    for (step, id) in settled {
+        journal.done(step, id).map_err(SeedError::Journal)?;
+    }
+    Ok(())
 }
 
-fn unexplained(
-    plan: &Plan,
-    journal: &Journal,
-    live: &Account,
-    applications: &HashMap<&str, &Application>,
-) -> Vec<String> {
-    let resumes = live
-        .resumes
-        .iter()
-        .map(|it| (it.id.as_str(), format!("resume {:?}", it.name)));
-    let letters = live
-        .letters
-        .iter()
-        .map(|it| (it.id.as_str(), format!("letter {:?}", it.name)));
-    let records: Vec<_> = resumes
-        .chain(letters)
-        .chain(live.applications.iter().map(|it| {
-            (
-                it.id.as_str(),
-                format!("application {:?}", it.details.label()),
-            )
-        }))
-        .collect();
-    let live_ids: HashSet<_> = records.iter().map(|(id, _)| *id).collect();
-    let created: HashMap<_, _> = (0..plan.writes())
-        .filter_map(|step| Some((journal.id(step)?, step)))
-        .collect();
+/// The record that a create made, if it went through. A fixture's names are unique.
+fn find_created<'a>(action: &Action, live: &'a Records) -> Option<&'a Record> {
+    match action {
+        Action::CreateResume { name, .. } => live
+            .list(RESUMES)
+            .iter()
+            .find(|resume| resume.text("name") == *name),
+        Action::CreateLetter { name, .. } => live
+            .list(LETTERS)
+            .iter()
+            .find(|letter| letter.text("name") == *name),
+        Action::CreateApplication {
+            details: Sent(details),
+            ..
+        } => live.list(APPLICATIONS).iter().find(|application| {
+            application.text("company") == details.text("company")
+                && application.text("role") == details.text("role")
+        }),
+        _ => None,
+    }
+}
 
+/// Whether a write to the existing record `id` went through.
+async fn was_applied(
+    plan: &Plan<'_>,
+    number: usize,
+    id: &str,
+    live: &Records,
+    reader: &Reader<'_, Client>,
+) -> Result<bool, ServerError> {
+    let step = &plan.steps[number];
+    Ok(match (&step.action, live.find(APPLICATIONS, id)) {
+        (Action::FillResume { content }, _) => {
+            live.find(RESUMES, id).is_some() && holds(&reader.resume(id).await?, *content)
+        }
+        (Action::EditLetter { content }, _) => live
+            .find(LETTERS, id)
+            .is_some_and(|letter| holds(letter, *content)),
+        (Action::SaveVersion { of, name }, _) => reader
+            .version_names(*of, id)
+            .await?
+            .iter()
+            .any(|version| version.name == *name),
+        (Action::EnterStage { stage, .. }, Some(application)) => {
+            let dates_both = number == step.record + 1 && plan.moves_on_first_day(step.record);
+            has_entered(application, *stage, dates_both)
+        }
+        (Action::AddInterview { interview }, Some(application)) => application
+            .records("interviews")
+            .into_iter()
+            .any(|stored| holds(stored, *interview)),
+        (Action::AddNote { note }, Some(application)) => application
+            .records("notes")
+            .into_iter()
+            .any(|stored| holds(stored, *note)),
+        _ => false,
+    })
+}
+
+fn holds(stored: &Record, Sent(sent): Sent) -> bool {
+    is_as_stated(sent, &Record::new(sent.kind()).with_values_of(stored))
+}
+
+/// If only its date is still missing, as can happen on 5.2, entering it again sets that and adds nothing.
+fn has_entered(application: &Record, wanted: StageEntry, dates_both: bool) -> bool {
+    let entries = StageEntry::all_of(application);
+    let are_dated = entries
+        .iter()
+        .all(|entry| entry.date == wanted.date || (!dates_both && entry.date < wanted.date));
+    application.text("stage") == wanted.stage && are_dated && entries.contains(&wanted)
+}
+
+fn unexplained(plan: &Plan, journal: &Journal, live: &Records) -> Vec<String> {
+    let mut creators = HashMap::new();
     // Each write to an application adds one entry to its timeline.
-    let mut entries = vec![0..=0; plan.writes()];
+    let mut timeline_lengths = vec![0..=0; plan.writes()];
     for (number, step) in plan.steps.iter().enumerate() {
-        let (least, most) = entries[step.record].clone().into_inner();
-        let undated_stage = journal.states[number] == State::Sent
+        creators.extend(journal.id(number).map(|id| (id, number)));
+        let is_done = journal.is_done(number);
+        let may_lack_date = journal.states[number] == State::Sent
             && matches!(step.action, Action::EnterStage { .. });
-        entries[step.record] = least + usize::from(journal.is_done(number))
-            ..=most + usize::from(journal.is_done(number) || undated_stage);
+        let lengths = &mut timeline_lengths[step.record];
+        *lengths = lengths.start() + usize::from(is_done)
+            ..=lengths.end() + usize::from(is_done || may_lack_date);
     }
 
     let mut found = Vec::new();
-    for (id, name) in &records {
-        let timeline = applications
-            .get(id)
-            .map(|it| it.stages.len() + it.interviews.len() + it.notes.len() + it.extras.len());
-        match created.get(id) {
-            None => found.push(format!("{name} is extra")),
-            Some(step) if plan.subject(*step) != *name => {
-                found.push(format!("{} is now {name}", plan.subject(*step)))
+    let mut live_ids = HashSet::new();
+    for list in [RESUMES, LETTERS, APPLICATIONS] {
+        for record in live.list(list) {
+            live_ids.insert(record.id());
+            let name = format!("{} {:?}", record.kind().name(), record.label());
+            match creators.get(record.id()) {
+                None => found.push(format!("{name} is extra")),
+                Some(&step) if plan.subject(step) != name => {
+                    found.push(format!("{} is now {name}", plan.subject(step)))
+                }
+                Some(&step)
+                    if list == APPLICATIONS
+                        && !timeline_lengths[step].contains(&timeline_length(record)) =>
+                {
+                    found.push(format!("the timeline of {name} has changed"));
+                }
+                Some(_) => {}
             }
-            Some(step) if timeline.is_some_and(|count| !entries[*step].contains(&count)) => {
-                found.push(format!("the timeline of {name} has changed"))
-            }
-            Some(_) => {}
         }
     }
-    found.extend(
-        (0..plan.writes())
-            .filter(|step| journal.id(*step).is_some_and(|id| !live_ids.contains(id)))
-            .map(|step| format!("{} is gone", plan.subject(step))),
-    );
-    found.extend(
-        (live.trash > 0).then(|| format!("Trash holds {}", counted(live.trash, "document"))),
-    );
+    for step in 0..plan.writes() {
+        if journal.id(step).is_some_and(|id| !live_ids.contains(id)) {
+            found.push(format!("{} is gone", plan.subject(step)));
+        }
+    }
     found
+}
+
+fn timeline_length(application: &Record) -> usize {
+    TIMELINE_LISTS
+        .iter()
+        .map(|list| application.items(list).len())
+        .sum()
 }

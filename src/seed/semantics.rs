@@ -3,17 +3,11 @@
 use serde_json::{Map, Value, json};
 
 use crate::{
-    account::{Account, Collection, describe},
-    reactive_resume::{calls, references},
+    reactive_resume::{DocumentKind, calls, editor, references, schema::schema},
+    record::RichText,
     sandbox::Sandbox,
     world::{Probe, Semantics, ToolUse, Wording},
 };
-
-const COLLECTIONS: [Collection; 3] = [
-    Collection::Resumes,
-    Collection::Letters,
-    Collection::Applications,
-];
 
 /// The [`Semantics`] of Reactive Resume's MCP server.
 #[derive(Clone, Copy, Debug)]
@@ -71,27 +65,21 @@ impl Semantics for ReactiveResume {
         references::record_name(kind, name)
     }
 
-    fn labels(&self, records: &Account) -> Vec<String> {
-        let mut labels = Vec::new();
-        for collection in COLLECTIONS {
-            labels.extend(collection.nodes(records).iter().map(ToString::to_string));
-        }
-        // The diff reports the number of trashed documents under this label.
-        labels.push("Trash".into());
-        labels
+    fn rich_text(&self, written: &str) -> Option<RichText> {
+        editor::to_html(written, DocumentKind::Resume)
+            .ok()
+            .map(RichText::new)
     }
 
-    fn facts(&self, records: &Account, is_wanted: &dyn Fn(&str) -> bool) -> Vec<String> {
-        let mut facts = Vec::new();
-        for collection in COLLECTIONS {
-            let kind = collection.kind();
-            for record in collection.nodes(records) {
-                if is_wanted(&record.to_string()) {
-                    facts.push(format!("{kind}: {}", describe(kind, record)));
-                }
-            }
-        }
-        facts
+    fn fields_stored_at(&self, keys: &str) -> Vec<String> {
+        // The schema has the summary among the sections.
+        let keys = keys.replace("data.summary.", "data.sections.summary.");
+        let keys: Vec<_> = keys.split('.').map(String::from).collect();
+        schema()
+            .collections
+            .iter()
+            .filter_map(|collection| collection.kind.path_stored_at(&keys))
+            .collect()
     }
 
     fn failing_call(&self) -> Probe {

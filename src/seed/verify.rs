@@ -7,7 +7,10 @@ use crate::{
     diagnostic::listed,
     fixture::Suite,
     question::Solver,
-    reactive_resume::{Client, ReadOptions, Reader, ServerError, ToolSource},
+    reactive_resume::{
+        Client, ReadOptions, Reader, ServerError, ToolSource, schema::account_with_trash,
+    },
+    record::Origin,
 };
 
 /// Up to this many records a page holds one, so that even a small account exercises paging.
@@ -26,7 +29,7 @@ pub enum Route {
 
 /// The page size that `verify` uses unless told.
 pub fn default_page_size(suite: &Suite) -> usize {
-    if suite.account().records() <= SMALL_ACCOUNT {
+    if suite.account().listed() <= SMALL_ACCOUNT {
         1
     } else {
         100
@@ -64,10 +67,9 @@ pub async fn verify(
         reader.remarks.take(),
     );
     if let Some(text) = source.into_text_only() {
-        let seen = Reader::new(&text, options)
-            .account()
-            .await
-            .unwrap_or_default();
+        // If the text cannot even be read as an account, it gives no answer.
+        let seen = Reader::new(&text, options).account().await;
+        let seen = seen.unwrap_or_else(|_| account_with_trash(Origin::Server, 0));
         let solver = Solver::new(&seen);
         for (question, answer) in suite.questions.iter().zip(&mut proof.answers) {
             answer.needs_structured_content =

@@ -4,10 +4,10 @@ use serde_json::{Map, Value};
 
 use super::{Plan, ReactiveResume};
 use crate::{
-    account::{Account, Difference},
     fixture::Suite,
     mcp::{McpError, Tool, ToolResult, Tools},
-    reactive_resume::{references, whole},
+    reactive_resume::{Generation, ReadOptions, Reader, ToolSource, references},
+    record::Records,
     sandbox::{Access, Permission, Sandbox},
     world::{Caller, Instance, KeyAccess, Semantics, World, WorldError},
 };
@@ -100,19 +100,17 @@ impl Instance for SandboxInstance {
         Ok(self.0.call_tool(access, tool, Some(arguments)).into())
     }
 
-    async fn records(&self) -> Result<Account, WorldError> {
+    async fn records(&self) -> Result<Records, WorldError> {
         let admin = self.admin();
-        whole::account(&admin, admin.0.tools())
+        let source = ToolSource::new(&admin, admin.0.tools());
+        Reader::new(&source, ReadOptions::quickest(Generation::V6, 1))
+            .account()
             .await
             .map_err(|error| WorldError(format!("the sandbox could not be read: {error}")))
     }
 
     async fn resolve(&self, kind: &str, name: &str) -> Option<Value> {
         references::resolve(&self.admin(), kind, name).await
-    }
-
-    fn changes(before: &Account, after: &Account) -> Vec<Difference> {
-        whole::changes(before, after)
     }
 }
 

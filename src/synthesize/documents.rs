@@ -7,106 +7,156 @@ use super::{
 };
 use crate::{
     calendar::Day,
-    fixture::format::{
-        Application, Job, Letter, LetterRevision, Resume, ResumeRevision, Skill, Study,
+    fixture::{
+        format::{Application, Letter, Resume},
+        written::{Edit, OfLetter, Revision, Written},
     },
+    reactive_resume::schema::{KINDS, inner_kind},
 };
 
 const REVISIONS: usize = 7;
 const KEYWORDS: usize = 6;
 
+// The dice are rolled in the order of these lines, so moving one changes what every seed gives.
+
 pub(super) fn resume(dice: &mut Dice, round: &Round, track: &Track) -> Resume {
-    let key = format!("{}-{}", round.tag, handle(track.title, "-"));
-    let (specialities, team_sizes, names) = (
-        dice.shuffled(track.specialities),
-        dice.shuffled(4..60),
-        dice.shuffled(VERSION_NAMES),
-    );
-    let mut pool = dice.shuffled(track.skills.iter().map(|skill| (*skill).to_owned()));
+    let specialities = dice.shuffled(track.specialities);
+    let team_sizes = dice.shuffled(4..60);
+    let version_names = dice.shuffled(VERSION_NAMES);
+    let mut pool = dice.shuffled(track.skills.iter().copied());
     let mut keywords = pool.split_off(pool.len() - KEYWORDS);
-    let earlier_job = Job {
-        employer: dice.company(),
-        position: Some((*dice.pick(track.roles)).into()),
-        start: Some("2016".into()),
-        end: Some("2020".into()),
-        ..Job::default()
-    };
+    let earlier_job = job(dice, track).with("start", "2016").with("end", "2020");
 
     let mut revisions = Vec::new();
     for number in 0..REVISIONS {
-        // With no snapshots to keep what was sent, all editing is done before the first application.
-        let day = match number as i64 {
-            number if !round.full => number - REVISIONS as i64,
-            number if number + 1 == REVISIONS as i64 => ROUND_DAYS + 30,
-            number => number * ROUND_DAYS / (REVISIONS as i64 - 1),
-        };
+        let mut revision = Revision::on(round.start.plus_days(revision_day(round, number as i64)));
+        if round.full && matches!(number, 0 | 3) {
+            revision.version = Some((*version_names[number]).into());
+        }
         // Late edits swap one keyword each, so that some submissions differ from today's in exactly one.
         if matches!(number, 2 | 4 | 6) {
             keywords[number / 2] = pool.pop().unwrap_or_default();
         }
-        let group = |name: &str, keywords: &[String]| Skill {
-            name: name.into(),
-            proficiency: None,
-            keywords: keywords.to_vec(),
-        };
-        let current_job = Job {
-            employer: dice.company(),
-            position: Some((*dice.pick(track.roles)).into()),
-            start: Some(format!("2021-{:02}", dice.roll(1..=12))),
-            end: Some("present".into()),
-            ..Job::default()
-        };
-        revisions.push(ResumeRevision {
-            date: round.start.plus_days(day),
-            version: (round.full && matches!(number, 0 | 3)).then(|| (*names[number]).into()),
-            headline: Some(format!(
+        let current_job = job(dice, track)
+            .with("start", format!("2021-{:02}", dice.roll(1..=12)))
+            .with("end", "present");
+        let edit = &mut revision.edit;
+        edit.set(
+            "headline",
+            format!(
                 "{}{} for {}",
                 dice.pick(LEVELS),
                 track.title,
                 specialities[number]
-            )),
-            phone: Some(dice.phone()),
-            summary: Some(format!(
+            ),
+        );
+        edit.set("phone", dice.phone());
+        edit.set(
+            "summary",
+            format!(
                 "I build dependable systems, and have led a team of {} people.",
                 team_sizes[number]
-            )),
-            experience: matches!(number, 0 | 1 | 4 | 6)
-                .then(|| vec![current_job, earlier_job.clone()]),
-            skills: (number % 2 == 0).then(|| {
+            ),
+        );
+        if matches!(number, 0 | 1 | 4 | 6) {
+            edit.set("experience", vec![current_job, earlier_job.clone()]);
+        }
+        if number % 2 == 0 {
+            edit.set(
+                "skills",
                 vec![
-                    group("Daily tools", &keywords[..3]),
-                    group("Also used", &keywords[3..]),
-                ]
-            }),
-            ..ResumeRevision::default()
-        });
+                    skill("Daily tools", &keywords[..3]),
+                    skill("Also used", &keywords[3..]),
+                ],
+            );
+        }
+        revisions.push(revision);
     }
-    revisions[0].email = Some(format!(
-        "{}{}@example.test",
-        handle(round.person, "."),
-        dice.roll(100..=999)
-    ));
-    let study = |dice: &mut Dice, degree: &str, start: &str, end: &str| Study {
-        school: format!(
-            "{} {}",
-            dice.place_name(),
-            dice.pick(&["University", "Institute", "Polytechnic"])
+    let first = &mut revisions[0].edit;
+    first.set(
+        "email",
+        format!(
+            "{}{}@example.test",
+            handle(round.person, "."),
+            dice.roll(100..=999)
         ),
-        degree: Some(degree.into()),
-        area: Some((*dice.pick(SUBJECTS)).into()),
-        start: Some(start.into()),
-        end: Some(end.into()),
-    };
-    revisions[0].education = Some(vec![
-        study(dice, "MSc", "2014", "2016"),
-        study(dice, "BSc", "2011", "2014"),
-    ]);
+    );
+    first.set(
+        "education",
+        vec![
+            study(dice, "MSc", "2014", "2016"),
+            study(dice, "BSc", "2011", "2014"),
+        ],
+    );
     Resume {
-        key,
+        key: format!("{}-{}", round.tag, handle(track.title, "-")),
         name: format!("{} CV ({})", track.title, round.tag),
         tags: vec![round.tag.clone()],
         revisions,
     }
+}
+
+/// Counted from the start of the round.
+fn revision_day(round: &Round, number: i64) -> i64 {
+    let last = REVISIONS as i64 - 1;
+    if !round.full {
+        // With no snapshots to keep what was sent, all editing is done before the first application.
+        number - last - 1
+    } else if number == last {
+        ROUND_DAYS + 30
+    } else {
+        number * ROUND_DAYS / last
+    }
+}
+
+fn item_of(section: &str) -> Edit {
+    Edit::of(inner_kind(&KINDS.resume.content, section))
+}
+
+fn job(dice: &mut Dice, track: &Track) -> Edit {
+    item_of("experience")
+        .with("employer", dice.company())
+        .with("position", *dice.pick(track.roles))
+}
+
+fn skill(name: &str, keywords: &[&str]) -> Edit {
+    item_of("skills")
+        .with("name", name)
+        .with("keywords", keywords.to_vec())
+}
+
+fn study(dice: &mut Dice, degree: &str, start: &str, end: &str) -> Edit {
+    let school = format!(
+        "{} {}",
+        dice.place_name(),
+        dice.pick(&["University", "Institute", "Polytechnic"])
+    );
+    let study = item_of("education")
+        .with("school", school)
+        .with("degree", degree);
+    study
+        .with("area", *dice.pick(SUBJECTS))
+        .with("start", start)
+        .with("end", end)
+}
+
+/// The skill keywords that a resume lists on a day.
+fn keywords_on(resume: &Resume, day: Day) -> Vec<&str> {
+    let mut so_far = resume
+        .revisions
+        .iter()
+        .rev()
+        .filter(|revision| revision.date <= day);
+    let skills = so_far.find_map(|revision| revision.edit.get("skills"));
+    let mut keywords = Vec::new();
+    for skill in skills.map(Written::items).unwrap_or_default() {
+        if let Written::Record(skill) = skill
+            && let Some(listed) = skill.get("keywords")
+        {
+            keywords.extend(listed.items().iter().filter_map(Written::as_text));
+        }
+    }
+    keywords
 }
 
 /// Mostly what the resume lists on that day, and usually one thing that it does not.
@@ -116,64 +166,44 @@ pub(super) fn requirements(
     day: Day,
     track: &Track,
 ) -> Vec<String> {
-    let skills = resume
-        .revisions
-        .iter()
-        .rev()
-        .filter(|revision| revision.date <= day)
-        .find_map(|revision| revision.skills.as_ref());
-    let listed: Vec<_> = skills
-        .into_iter()
-        .flatten()
-        .flat_map(|skill| skill.keywords.clone())
-        .collect();
+    let listed = keywords_on(resume, day);
     let lacking: Vec<_> = track
         .skills
         .iter()
-        .map(|skill| (*skill).to_owned())
+        .copied()
         .filter(|skill| !listed.contains(skill))
         .collect();
-    let (met, unmet) = (dice.count(2..=4), usize::from(dice.percent(75)));
-    let chosen: Vec<_> = dice
-        .shuffled(listed)
-        .into_iter()
-        .take(met)
-        .chain(dice.shuffled(lacking).into_iter().take(unmet))
-        .collect();
-    dice.shuffled(chosen)
+    let met = dice.count(2..=4);
+    let unmet = usize::from(dice.percent(75));
+    let mut chosen: Vec<_> = dice.shuffled(listed).into_iter().take(met).collect();
+    chosen.extend(dice.shuffled(lacking).into_iter().take(unmet));
+    dice.shuffled(chosen.into_iter().map(String::from))
 }
 
 /// A draft, the text that goes out on `day`, and often a later edit, each with its own figure.
 pub(super) fn letter(dice: &mut Dice, key: String, day: Day, application: &Application) -> Letter {
-    let (achievement, figure) = (dice.pick(ACHIEVEMENTS), dice.roll(21..=79));
-    let text = |figure: i64| {
-        Some(format!(
-            "I am applying for the post of {}. In my current job I {achievement} by {figure} percent.",
-            application.role
-        ))
-    };
-    let mut revisions = vec![LetterRevision {
-        date: day.plus_days(-dice.roll(1..=6)),
-        version: dice.percent(60).then(|| (*dice.pick(VERSION_NAMES)).into()),
-        recipient: application
-            .contacts
-            .first()
-            .map(|contact| contact.name.clone()),
-        company: Some(application.company.clone()),
-        text: text(figure + dice.roll(1..=9)),
-        ..LetterRevision::default()
-    }];
-    revisions.push(LetterRevision {
-        date: day,
-        text: text(figure),
-        ..LetterRevision::default()
-    });
+    let achievement = dice.pick(ACHIEVEMENTS);
+    let figure = dice.roll(21..=79);
+    let opening = format!(
+        "I am applying for the post of {}. In my current job I {achievement}",
+        application.role
+    );
+
+    let draft_day = day.plus_days(-dice.roll(1..=6));
+    let version = dice.percent(60).then(|| (*dice.pick(VERSION_NAMES)).into());
+    let mut draft = claiming(draft_day, &opening, figure + dice.roll(1..=9));
+    draft.version = version;
+    draft.edit.set("company", application.company.as_str());
+    if let Some(contact) = application.contacts.first() {
+        draft.edit.set("recipient", contact.name.as_str());
+    }
+    let mut revisions = vec![draft, claiming(day, &opening, figure)];
     if dice.percent(70) {
-        revisions.push(LetterRevision {
-            date: day.plus_days(dice.roll(1..=20)),
-            text: text(figure - dice.roll(1..=9)),
-            ..LetterRevision::default()
-        });
+        revisions.push(claiming(
+            day.plus_days(dice.roll(1..=20)),
+            &opening,
+            figure - dice.roll(1..=9),
+        ));
     }
     Letter {
         key,
@@ -181,4 +211,12 @@ pub(super) fn letter(dice: &mut Dice, key: String, day: Day, application: &Appli
         resume: application.resume.clone(),
         revisions,
     }
+}
+
+fn claiming(day: Day, opening: &str, figure: i64) -> Revision<OfLetter> {
+    let mut revision = Revision::on(day);
+    revision
+        .edit
+        .set("text", format!("{opening} by {figure} percent."));
+    revision
 }

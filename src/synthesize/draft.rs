@@ -3,13 +3,15 @@
 
 use super::dice::Dice;
 use crate::{
-    account::{Application, Collection, Stage},
     question::{Condition, Except, Shortcut, Step},
+    reactive_resume::schema::{APPLICATIONS, Stage},
+    record::{Record, Records},
 };
 
 /// A question in the making, about or around one application.
 pub(super) struct Draft<'a> {
-    pub application: &'a Application,
+    pub account: &'a Records,
+    pub application: &'a Record,
     pub dice: &'a mut Dice,
     pub ask: String,
     pub steps: Vec<Step>,
@@ -26,9 +28,37 @@ pub(super) const EMAIL: &str = "Answer with the address alone.";
 pub(super) const DATE: &str = "Answer as YYYY-MM-DD.";
 pub(super) const TIME: &str = "Answer in UTC, as YYYY-MM-DDTHH:mm:ss.sssZ.";
 
+/// The tag that an application shares with the others of its round.
+pub(super) fn round_tag(application: &Record) -> &str {
+    application.texts("tags")[0]
+}
+
 impl<'a> Draft<'a> {
     pub fn tag(&self) -> &'a str {
-        &self.application.details.tags[0]
+        round_tag(self.application)
+    }
+
+    /// The application's `resume` or `letter`, as it stands now.
+    pub fn linked(&self, link: &str) -> Option<&'a Record> {
+        self.account.linked(self.application, link)
+    }
+
+    /// One of the records in a list of `record`, at random.
+    pub fn any_record(&mut self, record: &'a Record, list: &str) -> Option<&'a Record> {
+        self.dice.any(record.items(list))?.as_record()
+    }
+
+    /// One of the texts in a list of `record`, at random.
+    pub fn any_text(&mut self, record: &'a Record, list: &str) -> Option<&'a str> {
+        self.dice.any(record.items(list))?.as_text()
+    }
+
+    /// Whether one of the records in a list of the application has this value in a field.
+    pub fn has(&self, list: &str, field: &str, value: &str) -> bool {
+        self.application
+            .records(list)
+            .iter()
+            .any(|record| record.text(field) == value)
     }
 
     pub fn say(&mut self, words: impl AsRef<str>) -> &mut Self {
@@ -93,8 +123,7 @@ impl<'a> Draft<'a> {
 
     fn tagged(&mut self) -> &mut Self {
         let tag = self.tag();
-        self.step(Step::From(Collection::Applications))
-            .is("tags", tag)
+        self.step(Step::From(APPLICATIONS.into())).is("tags", tag)
     }
 
     /// "Among the applications tagged …, "
@@ -106,10 +135,11 @@ impl<'a> Draft<'a> {
 
     /// The same, narrowed to this application's stage, so that few documents need reading.
     pub fn among_at_stage(&mut self) -> Option<&mut Self> {
-        let (tag, stage) = (
-            self.tag(),
-            Some(self.application.stage).filter(|stage| *stage != Stage::Saved)?,
-        );
+        let tag = self.tag();
+        let stage = self.application.text("stage");
+        if stage.parse() == Ok(Stage::Saved) {
+            return None;
+        }
         let words =
             format!("Among the applications tagged \"{tag}\" whose current stage is \"{stage}\", ");
         Some(self.tagged().is("stage", stage).say(words))
@@ -117,7 +147,8 @@ impl<'a> Draft<'a> {
 
     /// Picks the application by its company.
     pub fn by_company(&mut self) -> &mut Self {
-        let (company, tag) = (&self.application.details.company, self.tag());
+        let company = self.application.text("company");
+        let tag = self.tag();
         self.names_company = true;
         self.tagged()
             .is("company", company)
@@ -129,7 +160,7 @@ impl<'a> Draft<'a> {
 
     /// Picks the application by one of its contacts.
     pub fn by_contact(&mut self) -> Option<&mut Self> {
-        let name = &self.dice.any(&self.application.details.contacts)?.name;
+        let name = self.any_record(self.application, "contacts")?.text("name");
         let words = format!(
             "{name} is a contact on one of the applications tagged \"{}\". Take that application. ",
             self.tag()
@@ -146,9 +177,8 @@ impl<'a> Draft<'a> {
     pub fn by_sent_claim(&mut self) -> Option<&mut Self> {
         let claim = self
             .application
-            .sent_letter
-            .as_ref()?
-            .text
+            .record("sent_letter")?
+            .text("text")
             .rsplit_once(" I ")?
             .1
             .trim_end_matches('.');
@@ -169,7 +199,7 @@ impl<'a> Draft<'a> {
 
     /// Picks the application by the headline of the resume that it sent.
     pub fn by_sent_headline(&mut self) -> Option<&mut Self> {
-        let headline = &self.application.sent_resume.as_ref()?.headline;
+        let headline = self.application.record("sent_resume")?.text("headline");
         let words =
             format!("find the one whose resume, as submitted, had the headline \"{headline}\". ");
         Some(
@@ -196,10 +226,9 @@ impl<'a> Draft<'a> {
 
     /// Moves to one of the named versions of the application's resume.
     pub fn named_version(&mut self) -> Option<&'a str> {
-        let name = &self
-            .dice
-            .any(&self.application.resume.as_ref()?.versions)?
-            .name;
+        let name = self
+            .any_record(self.linked("resume")?, "versions")?
+            .text("name");
         self.by_company()
             .follow("resume.versions")
             .is("name", name)

@@ -2,7 +2,6 @@
 
 use super::draft::{DATE, Draft, EMAIL, NAME, NUMBER, TEXT, TIME};
 use crate::{
-    account::InterviewKind,
     question::{
         Condition,
         Shortcut::{CurrentDocument, LocalTime},
@@ -86,14 +85,16 @@ const DROPPED_KEYWORD: &str =
     "Which skill keyword was on its resume as submitted, but is not on that resume now?";
 
 pub(super) const FAMILIES: &[Family] = &[
-    family("salary", Applications, Nothing, |it| {
-        it.by_company()
+    family("salary", Applications, Nothing, |draft| {
+        draft
+            .by_company()
             .read("salary")
             .ask("What salary is recorded for it?", TEXT)
     }),
-    family("stage-date", Applications, Nothing, |it| {
-        let stage = it.dice.pick(&it.application.stages).stage;
-        it.by_company()
+    family("stage-date", Applications, Nothing, |draft| {
+        let stage = draft.any_record(draft.application, "stages")?.text("stage");
+        draft
+            .by_company()
             .follow("stages")
             .is("stage", stage)
             .read("date")
@@ -102,25 +103,28 @@ pub(super) const FAMILIES: &[Family] = &[
                 DATE,
             )
     }),
-    family("role-by-sent-claim", Applications, History, |it| {
-        it.by_sent_claim()?
+    family("role-by-sent-claim", Applications, History, |draft| {
+        draft
+            .by_sent_claim()?
             .read("role")
             .ask("Which role is it for?", TEXT)
     }),
-    family("resume-email", Links, Nothing, |it| {
-        it.by_company().read("resume.email").ask(
+    family("resume-email", Links, Nothing, |draft| {
+        draft.by_company().read("resume.email").ask(
             "Which email address does its linked resume give now?",
             EMAIL,
         )
     }),
-    family("resume-name", Links, Nothing, |it| {
-        it.by_contact()?
+    family("resume-name", Links, Nothing, |draft| {
+        draft
+            .by_contact()?
             .read("resume.name")
             .ask("Under what name is its linked resume listed?", NAME)
     }),
-    family("resume-uses", Links, Nothing, |it| {
-        let email = &it.application.resume.as_ref()?.current.email;
-        it.among_tagged()
+    family("resume-uses", Links, Nothing, |draft| {
+        let email = draft.linked("resume")?.text("email");
+        draft
+            .among_tagged()
             .is("resume.email", email)
             .step(Step::Count)
             .ask(
@@ -130,44 +134,49 @@ pub(super) const FAMILIES: &[Family] = &[
                 NUMBER,
             )
     }),
-    family("letter-date", Links, Version6, |it| {
-        let exists = it.application.letter.is_some();
-        it.by_company().read("letter.letter_date").ask_or_none(
+    family("letter-date", Links, Version6, |draft| {
+        let exists = draft.linked("letter").is_some();
+        draft.by_company().read("letter.letter_date").ask_or_none(
             exists,
             "What date does its linked cover letter bear?",
             DATE,
         )
     }),
-    family("company-by-sent-headline", Links, History, |it| {
-        it.by_sent_headline()?
+    family("company-by-sent-headline", Links, History, |draft| {
+        draft
+            .by_sent_headline()?
             .read("company")
             .ask("Which company is it for?", NAME)
     }),
-    family("sent-headline", Snapshots, History, |it| {
-        it.by_company()
+    family("sent-headline", Snapshots, History, |draft| {
+        draft
+            .by_company()
             .read("sent_resume.headline")
             .as_submitted()
             .ask("What headline did its resume have as submitted?", TEXT)
     }),
-    family("sent-phone", Snapshots, History, |it| {
-        it.by_contact()?
+    family("sent-phone", Snapshots, History, |draft| {
+        draft
+            .by_contact()?
             .read("sent_resume.phone")
             .as_submitted()
             .ask("Which phone number did its resume give as submitted?", TEXT)
     }),
-    family("sent-employer", Snapshots, History, |it| {
-        it.by_company()
+    family("sent-employer", Snapshots, History, |draft| {
+        draft
+            .by_company()
             .follow("sent_resume.experience")
             .is("end", "present")
             .read("employer")
             .as_submitted();
-        it.ask(
+        draft.ask(
             "In its resume as submitted, who is the employer in the job that has not ended?",
             NAME,
         )
     }),
-    family("sent-claim", Snapshots, History, |it| {
-        it.by_company()
+    family("sent-claim", Snapshots, History, |draft| {
+        draft
+            .by_company()
             .figure("sent_letter.text", "percent")
             .as_submitted()
             .ask(
@@ -175,52 +184,58 @@ pub(super) const FAMILIES: &[Family] = &[
                 NUMBER,
             )
     }),
-    family("sent-team-size", Snapshots, History, |it| {
-        it.by_interview_order()?
+    family("sent-team-size", Snapshots, History, |draft| {
+        draft
+            .by_interview_order()?
             .figure("sent_resume.summary", "people")
             .trap(CurrentDocument);
-        it.ask(
+        draft.ask(
             "How many people were in the team that its resume's summary mentions, as submitted?",
             NUMBER,
         )
     }),
-    family("dropped-keyword", Snapshots, History, |it| {
-        it.by_company()
+    family("dropped-keyword", Snapshots, History, |draft| {
+        draft
+            .by_company()
             .except("sent_resume.skills.keywords", "resume.skills.keywords")
             .trap(CurrentDocument)
             .ask(DROPPED_KEYWORD, SKILL)
     }),
-    family("dropped-keyword-by-contact", Snapshots, History, |it| {
-        it.by_contact()?
+    family("dropped-keyword-by-contact", Snapshots, History, |draft| {
+        draft
+            .by_contact()?
             .except("sent_resume.skills.keywords", "resume.skills.keywords")
             .trap(CurrentDocument)
             .ask(DROPPED_KEYWORD, SKILL)
     }),
-    family("letters-edited-since", Snapshots, History, |it| {
+    family("letters-edited-since", Snapshots, History, |draft| {
         let edited = Condition {
             path: "sent_letter.text".into(),
             differs_from: Some("letter.text".into()),
             ..Condition::default()
         };
-        it.among_at_stage()?
+        draft
+            .among_at_stage()?
             .step(Step::Where(edited))
             .step(Step::Count)
             .trap(CurrentDocument);
-        it.ask(
+        draft.ask(
             "how many were submitted with a cover letter whose text has been changed since?",
             NUMBER,
         )
     }),
-    family("current-employer", CurrentDocuments, Nothing, |it| {
-        it.by_company()
+    family("current-employer", CurrentDocuments, Nothing, |draft| {
+        draft
+            .by_company()
             .follow("resume.experience")
             .is("end", "present")
             .read("employer");
-        it.ask("In its linked resume as it stands now, who is the employer in the job that has not ended?", NAME)
+        draft.ask("In its linked resume as it stands now, who is the employer in the job that has not ended?", NAME)
     }),
-    family("school", CurrentDocuments, Nothing, |it| {
-        let degree = it.dice.pick(&["MSc", "BSc"]);
-        it.by_contact()?
+    family("school", CurrentDocuments, Nothing, |draft| {
+        let degree = draft.dice.pick(&["MSc", "BSc"]);
+        draft
+            .by_contact()?
             .follow("resume.education")
             .is("degree", degree)
             .read("school")
@@ -231,84 +246,88 @@ pub(super) const FAMILIES: &[Family] = &[
                 NAME,
             )
     }),
-    family("current-claim", CurrentDocuments, Version6, |it| {
-        it.by_company().figure("letter.text", "percent").ask(
+    family("current-claim", CurrentDocuments, Version6, |draft| {
+        draft.by_company().figure("letter.text", "percent").ask(
             "What percentage does its cover letter state as it stands now?",
             NUMBER,
         )
     }),
-    family("headline-now", CurrentDocuments, History, |it| {
-        it.by_sent_claim()?
+    family("headline-now", CurrentDocuments, History, |draft| {
+        draft
+            .by_sent_claim()?
             .read("resume.headline")
             .ask("What headline does its linked resume have now?", TEXT)
     }),
-    family("added-keyword", CurrentDocuments, History, |it| {
-        it.by_interview_order()?
+    family("added-keyword", CurrentDocuments, History, |draft| {
+        draft
+            .by_interview_order()?
             .except("resume.skills.keywords", "sent_resume.skills.keywords")
             .trap(CurrentDocument);
-        it.ask(
+        draft.ask(
             "Which skill keyword is on its resume now, but was not on that resume as submitted?",
             SKILL,
         )
     }),
-    family("version-headline", Versions, History, |it| {
-        let name = it.named_version()?;
-        it.read("headline").ask(
+    family("version-headline", Versions, History, |draft| {
+        let name = draft.named_version()?;
+        draft.read("headline").ask(
             format!("What headline does its resume have in the version saved as \"{name}\"?"),
             TEXT,
         )
     }),
-    family("version-employer", Versions, History, |it| {
-        let name = it.named_version()?;
-        it.follow("experience").is("end", "present").read("employer").ask(
+    family("version-employer", Versions, History, |draft| {
+        let name = draft.named_version()?;
+        draft.follow("experience").is("end", "present").read("employer").ask(
             format!(
                 "In the version of its resume saved as \"{name}\", who is the employer in the job that has not ended?"
             ),
             NAME,
         )
     }),
-    family("version-name", Versions, History, |it| {
-        let phone = &it
-            .dice
-            .any(&it.application.resume.as_ref()?.versions)?
-            .content
-            .phone;
-        it.by_company()
+    family("version-name", Versions, History, |draft| {
+        let phone = draft
+            .any_record(draft.linked("resume")?, "versions")?
+            .text("phone");
+        draft
+            .by_company()
             .follow("resume.versions")
             .is("phone", phone)
             .read("name")
             .trap(CurrentDocument);
-        it.ask(format!("Of the versions of its resume that the user saved under a name (not submitted copies), which one gives the phone number {phone}?"), NAME)
+        draft.ask(format!("Of the versions of its resume that the user saved under a name (not submitted copies), which one gives the phone number {phone}?"), NAME)
     }),
-    family("draft-claim", Versions, History, |it| {
-        let name = &it.application.letter.as_ref()?.versions.first()?.name;
-        it.by_company()
+    family("draft-claim", Versions, History, |draft| {
+        let name = draft
+            .linked("letter")?
+            .records("versions")
+            .first()?
+            .text("name");
+        draft.by_company()
             .figure("letter.versions.text", "percent")
             .trap(CurrentDocument)
             .ask(format!("What percentage does its cover letter state in the version saved as \"{name}\"?"), NUMBER)
     }),
-    family("interview-minutes", Interviews, Version6, |it| {
-        it.application.interviews.get(1)?;
-        it.by_company()
+    family("interview-minutes", Interviews, Version6, |draft| {
+        draft.application.items("interviews").get(1)?;
+        draft
+            .by_company()
             .step(Step::Sum(Some("interviews.minutes".into())))
             .ask("How many minutes do its interviews add up to?", NUMBER)
     }),
-    family("longest-interview", Interviews, Version6, |it| {
-        it.application.interviews.get(1)?;
-        it.by_company()
+    family("longest-interview", Interviews, Version6, |draft| {
+        draft.application.items("interviews").get(1)?;
+        draft
+            .by_company()
             .follow("interviews")
             .step(Step::Largest("minutes".into()))
             .read("location")
             .ask("What location is recorded for its longest interview?", TEXT)
     }),
-    family("onsite-location", Interviews, Version6, |it| {
-        it.application.interviews.get(1)?;
-        let exists = it
-            .application
-            .interviews
-            .iter()
-            .any(|interview| interview.kind == InterviewKind::Onsite);
-        it.by_company()
+    family("onsite-location", Interviews, Version6, |draft| {
+        draft.application.items("interviews").get(1)?;
+        let exists = draft.has("interviews", "kind", "onsite");
+        draft
+            .by_company()
             .follow("interviews")
             .is("kind", "onsite")
             .read("location")
@@ -318,9 +337,12 @@ pub(super) const FAMILIES: &[Family] = &[
                 TEXT,
             )
     }),
-    family("interview-count", Interviews, Version6, |it| {
-        let kind = it.dice.any(&it.application.interviews)?.kind;
-        it.among_tagged()
+    family("interview-count", Interviews, Version6, |draft| {
+        let kind = draft
+            .any_record(draft.application, "interviews")?
+            .text("kind");
+        draft
+            .among_tagged()
             .follow("interviews")
             .is("kind", kind)
             .step(Step::Count)
@@ -329,25 +351,30 @@ pub(super) const FAMILIES: &[Family] = &[
                 NUMBER,
             )
     }),
-    family("minutes-by-sent-keyword", Interviews, History, |it| {
-        it.application.interviews.first()?;
-        let group = it.dice.any(&it.application.sent_resume.as_ref()?.skills)?;
-        let keyword = it.dice.any(&group.keywords)?;
-        it.among_at_stage()?
+    family("minutes-by-sent-keyword", Interviews, History, |draft| {
+        draft.application.items("interviews").first()?;
+        let group = draft.any_record(draft.application.record("sent_resume")?, "skills")?;
+        let keyword = draft.any_text(group, "keywords")?;
+        draft
+            .among_at_stage()?
             .is("sent_resume.skills.keywords", keyword)
             .step(Step::Sum(Some("interviews.minutes".into())))
             .trap(CurrentDocument);
-        it.ask(format!("take those whose resume, as submitted, had the skill keyword {keyword}. How many minutes do all their interviews add up to?"), NUMBER)
+        draft.ask(format!("take those whose resume, as submitted, had the skill keyword {keyword}. How many minutes do all their interviews add up to?"), NUMBER)
     }),
-    family("follow-up", TimeZones, Nothing, |it| {
-        it.by_company()
+    family("follow-up", TimeZones, Nothing, |draft| {
+        draft
+            .by_company()
             .read("follow_up")
             .trap(LocalTime)
             .ask("When is its follow-up due?", TIME)
     }),
-    family("interview-utc-date", TimeZones, Version6, |it| {
-        let kind = it.dice.any(&it.application.interviews)?.kind;
-        it.by_company()
+    family("interview-utc-date", TimeZones, Version6, |draft| {
+        let kind = draft
+            .any_record(draft.application, "interviews")?
+            .text("kind");
+        draft
+            .by_company()
             .follow("interviews")
             .is("kind", kind)
             .read("at.date")
@@ -357,47 +384,55 @@ pub(super) const FAMILIES: &[Family] = &[
                 DATE,
             )
     }),
-    family("last-interview", TimeZones, Version6, |it| {
-        it.by_company()
+    family("last-interview", TimeZones, Version6, |draft| {
+        draft
+            .by_company()
             .follow("interviews")
             .step(Step::Latest("at".into()))
             .read("location")
             .trap(LocalTime);
-        it.ask("What location is recorded for the interview of that application that starts last, in UTC?", TEXT)
+        draft.ask("What location is recorded for the interview of that application that starts last, in UTC?", TEXT)
     }),
-    family("interview-by-sent-claim", TimeZones, History, |it| {
-        it.by_sent_claim()?
+    family("interview-by-sent-claim", TimeZones, History, |draft| {
+        draft
+            .by_sent_claim()?
             .follow("interviews")
             .step(Step::Earliest("at".into()))
             .read("at")
             .trap(LocalTime)
             .ask("When does its first interview start?", TIME)
     }),
-    family("unmet-when-sent", Requirements, History, |it| {
-        let sent = it.application.sent_resume.as_ref()?;
-        let exists = it.application.details.requirements.iter().any(|wanted| {
-            sent.skills
-                .iter()
-                .all(|skill| !skill.keywords.contains(wanted))
-        });
-        it.by_company()
+    family("unmet-when-sent", Requirements, History, |draft| {
+        let skills = draft.application.record("sent_resume")?.records("skills");
+        let keywords: Vec<_> = skills
+            .iter()
+            .flat_map(|skill| skill.texts("keywords"))
+            .collect();
+        let exists = draft
+            .application
+            .texts("requirements")
+            .iter()
+            .any(|wanted| !keywords.contains(wanted));
+        draft
+            .by_company()
             .except("requirements", "sent_resume.skills.keywords")
             .trap(CurrentDocument);
-        it.ask_or_none(
+        draft.ask_or_none(
             exists,
             "Which of its requirements was not among the skill keywords of its resume as submitted?",
             SKILL,
         )
     }),
-    family("unmet-now", Requirements, Version6, |it| {
-        it.application.resume.as_ref()?;
-        it.by_contact()?
+    family("unmet-now", Requirements, Version6, |draft| {
+        draft.linked("resume")?;
+        draft.by_contact()?
             .except("requirements", "resume.skills.keywords")
             .ask("Which of its requirements is not among the skill keywords of its resume as it stands now?", SKILL)
     }),
-    family("requirement-count", Requirements, Version6, |it| {
-        let skill = it.dice.any(&it.application.details.requirements)?;
-        it.among_tagged()
+    family("requirement-count", Requirements, Version6, |draft| {
+        let skill = draft.any_text(draft.application, "requirements")?;
+        draft
+            .among_tagged()
             .is("requirements", skill)
             .step(Step::Count)
             .ask(
@@ -405,8 +440,9 @@ pub(super) const FAMILIES: &[Family] = &[
                 NUMBER,
             )
     }),
-    family("recruiter-email", Contacts, Version6, |it| {
-        it.by_company()
+    family("recruiter-email", Contacts, Version6, |draft| {
+        draft
+            .by_company()
             .follow("contacts")
             .is("type", "Recruiter")
             .read("email")
@@ -415,14 +451,10 @@ pub(super) const FAMILIES: &[Family] = &[
                 EMAIL,
             )
     }),
-    family("hiring-manager", Contacts, Nothing, |it| {
-        let exists = it
-            .application
-            .details
-            .contacts
-            .iter()
-            .any(|contact| contact.kind == "Hiring manager");
-        it.by_company()
+    family("hiring-manager", Contacts, Nothing, |draft| {
+        let exists = draft.has("contacts", "type", "Hiring manager");
+        draft
+            .by_company()
             .follow("contacts")
             .is("type", "Hiring manager")
             .read("name")
@@ -432,13 +464,15 @@ pub(super) const FAMILIES: &[Family] = &[
                 NAME,
             )
     }),
-    family("company-by-contact", Contacts, Nothing, |it| {
-        it.by_contact()?
+    family("company-by-contact", Contacts, Nothing, |draft| {
+        draft
+            .by_contact()?
             .read("company")
             .ask("Which company is it for?", NAME)
     }),
-    family("recruiter-by-sent-headline", Contacts, History, |it| {
-        it.by_sent_headline()?
+    family("recruiter-by-sent-headline", Contacts, History, |draft| {
+        draft
+            .by_sent_headline()?
             .follow("contacts")
             .is("type", "Recruiter")
             .read("name")

@@ -62,7 +62,7 @@ pub fn synthesize(options: &Options) -> Result<Synthesized, TooFewQuestions> {
         options.applications,
         options.server,
     );
-    let history = History::replay(&file);
+    let history = History::replay(&file, &mut Vec::new());
     let mut wanted = options.questions.unwrap_or(USUAL_QUESTIONS);
     // How many may share an answer depends on how many there are, so a smaller number is tried afresh.
     let chosen = loop {

@@ -5,12 +5,14 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use super::{
     Options,
     dice::Dice,
-    draft::Draft,
+    draft::{Draft, round_tag},
     families::{FAMILIES, Family, Needs},
 };
 use crate::{
-    account::{Account, ORDER_SLACK},
+    fixture::ORDER_SLACK,
     question::{Authored, DEFAULT_PAGE, Question, Shortcut, Solver, most_alike},
+    reactive_resume::schema::{APPLICATIONS, schema},
+    record::{Record, Records},
 };
 
 /// A family that fails this often in a row has run dry; trying all of a large account would take seconds.
@@ -25,7 +27,7 @@ struct Cursor {
 }
 
 struct Chooser<'a> {
-    account: &'a Account,
+    applications: &'a [Record],
     solver: Solver<'a>,
     options: &'a Options,
     dice: Dice,
@@ -40,15 +42,16 @@ struct Chooser<'a> {
 
 /// Up to `wanted` questions with their answers. Fewer means that the account gives no more.
 pub(super) fn choose(
-    account: &Account,
+    account: &Records,
     options: &Options,
     wanted: usize,
 ) -> Vec<(Authored, String)> {
+    let applications = account.list(APPLICATIONS);
     let mut dice = Dice::new(options.rng_seed);
     let mut rounds = HashMap::<_, Vec<_>>::new();
-    for (position, application) in account.applications.iter().enumerate() {
+    for (position, application) in applications.iter().enumerate() {
         rounds
-            .entry(application.details.tags[0].as_str())
+            .entry(round_tag(application))
             .or_default()
             .push(position);
     }
@@ -61,15 +64,15 @@ pub(super) fn choose(
         .into_iter()
         .map(|family| Cursor {
             family,
-            start: dice.count(0..=account.applications.len()),
+            start: dice.count(0..=applications.len()),
             tried: 0,
             made: 0,
         });
     let (mut historical, mut current): (VecDeque<_>, VecDeque<_>) =
         cursors.partition(|cursor| cursor.family.needs == Needs::History);
-    let order = dice.shuffled(0..account.applications.len());
+    let order = dice.shuffled(0..applications.len());
     let mut chooser = Chooser {
-        account,
+        applications,
         solver: Solver::new(account),
         options,
         dice,
@@ -118,8 +121,9 @@ impl Chooser<'_> {
     }
 
     fn attempt(&mut self, cursor: &Cursor, position: usize) -> Option<(Authored, String)> {
-        let application = &self.account.applications[position];
+        let application = &self.applications[position];
         let mut draft = Draft {
+            account: self.solver.records,
             application,
             dice: &mut self.dice,
             ask: String::new(),
@@ -145,7 +149,8 @@ impl Chooser<'_> {
             traps,
             derive: steps,
         };
-        let mut question = Question::new(authored).expect("the families' steps are well typed");
+        let mut question =
+            Question::new(authored, schema()).expect("the families' steps are well typed");
         if !(self.options.difficulties.is_empty()
             || self.options.difficulties.contains(&question.difficulty()))
         {
@@ -171,7 +176,7 @@ impl Chooser<'_> {
         }
 
         // However seeding's writes overlap, this many are listed before it.
-        let surely_newer = self.rounds[application.details.tags[0].as_str()]
+        let surely_newer = self.rounds[round_tag(application)]
             .iter()
             .filter(|other| **other >= position + ORDER_SLACK)
             .count();

@@ -8,9 +8,9 @@ use super::{
     words::{CITIES, NOTES},
 };
 use crate::{
-    account::{ClosedReason, InterviewKind, Stage},
     calendar::{Day, Moment},
     fixture::format::{Application, Interview, Note, StageEntry},
+    reactive_resume::schema::{ClosedReason, InterviewKind, Stage},
 };
 
 /// `day` is when it is sent, or saved if it never is.

@@ -16,8 +16,8 @@ use serde_json::{Map, Value};
 
 pub use self::semantics::{Probe, Semantics, ToolUse, Wording};
 use crate::{
-    account::{Account, Difference},
     mcp::{McpError, Tool, ToolResult},
+    record::Records,
 };
 
 /// A server, and the records that each of its instances starts with.
@@ -58,13 +58,10 @@ pub trait Instance: Sized {
     ) -> Result<ToolResult, McpError>;
 
     /// Everything that it holds now.
-    async fn records(&self) -> Result<Account, WorldError>;
+    async fn records(&self) -> Result<Records, WorldError>;
 
     /// What the reference `$kind(name)` stands for now. `None` if no record has that name, or several do.
     async fn resolve(&self, kind: &str, name: &str) -> Option<Value>;
-
-    /// What differs between two readings of its records.
-    fn changes(before: &Account, after: &Account) -> Vec<Difference>;
 }
 
 /// Who makes a call.

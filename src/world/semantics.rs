@@ -1,8 +1,8 @@
-//! What a server's calls and records mean. None of it needs a running server.
+//! What a server's calls mean. None of it needs a running server.
 
 use serde_json::Value;
 
-use crate::account::Account;
+use crate::record::RichText;
 
 /// A tool and the arguments that it was given.
 #[derive(Clone, Copy, Debug)]
@@ -71,11 +71,12 @@ pub trait Semantics {
     /// The name of the record that `$kind(name)` lies in.
     fn referenced_record<'a>(&self, kind: &str, name: &'a str) -> &'a str;
 
-    /// The label of each record, as a change names it.
-    fn labels(&self, records: &Account) -> Vec<String>;
+    /// Rich text that an author wrote, as the server would store it. `None` if it could not.
+    fn rich_text(&self, written: &str) -> Option<RichText>;
 
-    /// For a judge, a description of each record whose label `is_wanted`.
-    fn facts(&self, records: &Account, is_wanted: &dyn Fn(&str) -> bool) -> Vec<String>;
+    /// The paths of the fields that the server stores under these keys, which are joined by dots.
+    /// Format 1 of `scenarios.yaml` names settings that way.
+    fn fields_stored_at(&self, keys: &str) -> Vec<String>;
 
     /// A call that fails and changes nothing.
     fn failing_call(&self) -> Probe;

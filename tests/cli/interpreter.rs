@@ -1,13 +1,13 @@
 //! Holds the interpreter to a naive one over plain JSON, on random derivations.
 
-use std::sync::{Arc, LazyLock};
+use std::{cell::RefCell, collections::BTreeMap, sync::LazyLock};
 
-use proptest::{collection::vec, prelude::*, sample::select};
+use proptest::{collection::vec, prelude::*, sample::select, test_runner::TestRunner};
 use resume_eval::{
-    account::{Application, ResumeContent},
     fixture::Suite,
     question::{Question, Solver},
-    reactive_resume::Generation,
+    reactive_resume::{Generation, schema::APPLICATIONS},
+    record::{self, Record},
     synthesize::{Options, synthesize},
 };
 use serde_json::{Value, json};
@@ -23,8 +23,20 @@ static SUITE: LazyLock<Suite> = LazyLock::new(|| {
     };
     Suite::check(&synthesize(&options).unwrap().files).unwrap()
 });
-static RECORDS: LazyLock<Vec<Value>> =
-    LazyLock::new(|| SUITE.account().applications.iter().map(plain).collect());
+static RECORDS: LazyLock<Vec<Value>> = LazyLock::new(|| {
+    SUITE
+        .account()
+        .list(APPLICATIONS)
+        .iter()
+        .map(plain)
+        .collect()
+});
+
+/// Why a derivation has no answer, in the words of the interpreter's message.
+const NOTHING: &str = "nothing is left";
+const SEVERAL: &str = "results where it needs one";
+const TIE: &str = "rests on a tie";
+const NOT_NONE: &str = "`none` expects nothing";
 
 const TEXTS: &[&str] = &[
     "tags",
@@ -47,25 +59,26 @@ const COMPARABLE: &[&str] = &[
     "sent_resume.headline",
 ];
 
-fn plain(it: &Application) -> Value {
-    let content = |content: &Arc<ResumeContent>| json!(**content);
-    let mut record = json!(it.details);
-    record["stage"] = json!(it.stage);
-    record["interviews"] = it
-        .interviews
-        .iter()
-        .map(|it| json!({ "at": it.at.utc(), "kind": it.kind, "minutes": it.minutes }))
-        .collect();
-    record["sent_resume"] = json!(it.sent_resume.as_ref().map(content));
-    if let Some(resume) = &it.resume {
-        record["resume"] = content(&resume.current);
-        record["resume"]["versions"] = resume
-            .versions
-            .iter()
-            .map(|version| json!({ "name": version.name }))
-            .collect();
+/// A record as JSON, with each linked record written out in its place.
+fn plain(record: &Record) -> Value {
+    let mut object = json!({});
+    for name in record.kind().fields().iter().map(|field| field.name()) {
+        object[name] = match SUITE.account().linked(record, name) {
+            Some(linked) => plain(linked),
+            None => record.get(name).map(plain_value).into(),
+        };
     }
-    record
+    object
+}
+
+fn plain_value(value: &record::Value) -> Value {
+    match value {
+        record::Value::Record(record) => plain(record),
+        record::Value::List(items) => items.iter().map(plain_value).collect(),
+        record::Value::Number(number) => number.to_string().parse().unwrap(),
+        record::Value::Moment(moment) => json!(moment.utc()),
+        other => json!(other.as_text()),
+    }
 }
 
 fn at(record: &Value, path: &str) -> Vec<Value> {
@@ -126,62 +139,70 @@ fn passes(record: &Value, test: &Value) -> bool {
     }
 }
 
-fn naive(steps: &[Value]) -> Option<String> {
+/// The only item, or else why there is not exactly one.
+fn only(mut left: Vec<Value>, if_several: &'static str) -> Result<Value, &'static str> {
+    match left.len() {
+        0 => Err(NOTHING),
+        1 => Ok(left.remove(0)),
+        _ => Err(if_several),
+    }
+}
+
+fn naive_step(mut left: Vec<Value>, step: &Value) -> Result<Vec<Value>, &'static str> {
+    let (name, operand) = match step.as_object().and_then(|keys| keys.iter().next()) {
+        Some((name, operand)) => (name.as_str(), operand),
+        None => (step.as_str().unwrap(), &Value::Null),
+    };
+    let path = operand.as_str().unwrap_or_default();
+    Ok(match name {
+        "where" => left
+            .into_iter()
+            .filter(|record| passes(record, operand))
+            .collect(),
+        "one" => vec![only(left, SEVERAL)?],
+        "earliest" | "largest" => {
+            let values = left.iter().flat_map(|record| texts(record, path));
+            let best = if name == "largest" {
+                values.max()
+            } else {
+                values.min()
+            }
+            .ok_or(NOTHING)?;
+            left.retain(|record| texts(record, path).contains(&best));
+            vec![only(left, TIE)?]
+        }
+        "read" => left.iter().flat_map(|record| at(record, path)).collect(),
+        "except" => {
+            let mut missing = Vec::new();
+            for record in &left {
+                let among = at(record, operand["in"].as_str().unwrap());
+                let values = at(record, operand["values"].as_str().unwrap());
+                missing.extend(values.into_iter().filter(|value| !among.contains(value)));
+            }
+            missing
+        }
+        "count" => vec![json!(left.len())],
+        "sum" => {
+            let numbers = left.iter().flat_map(|record| at(record, path));
+            vec![json!(
+                numbers.map(|number| number.as_u64().unwrap()).sum::<u64>()
+            )]
+        }
+        _ if left.is_empty() => vec![operand.clone()],
+        _ => return Err(NOT_NONE),
+    })
+}
+
+fn naive(steps: &[Value]) -> Result<String, &'static str> {
     let mut left = RECORDS.clone();
     for step in &steps[1..] {
-        let (name, operand) =
-            step.as_object()
-                .map_or((step.as_str().unwrap_or_default(), &Value::Null), |it| {
-                    it.iter()
-                        .next()
-                        .map(|(name, operand)| (name.as_str(), operand))
-                        .unwrap()
-                });
-        let path = operand.as_str().unwrap_or_default();
-        left = match name {
-            "where" => left.into_iter().filter(|it| passes(it, operand)).collect(),
-            "one" => Some(left).filter(|left| left.len() == 1)?,
-            "earliest" | "largest" => {
-                let pick = |values: Vec<String>| {
-                    if name == "largest" {
-                        values.into_iter().max()
-                    } else {
-                        values.into_iter().min()
-                    }
-                };
-                let best = pick(left.iter().flat_map(|it| texts(it, path)).collect())?;
-                Some(
-                    left.into_iter()
-                        .filter(|it| texts(it, path).contains(&best))
-                        .collect::<Vec<_>>(),
-                )
-                .filter(|left| left.len() == 1)?
-            }
-            "read" => left.iter().flat_map(|it| at(it, path)).collect(),
-            "except" => left
-                .iter()
-                .flat_map(|it| {
-                    at(it, operand["values"].as_str().unwrap())
-                        .into_iter()
-                        .filter(|value| !at(it, operand["in"].as_str().unwrap()).contains(value))
-                })
-                .collect(),
-            "count" => vec![json!(left.len())],
-            "sum" => vec![json!(
-                left.iter()
-                    .flat_map(|it| at(it, path))
-                    .filter_map(|it| it.as_u64())
-                    .sum::<u64>()
-            )],
-            _ => left.is_empty().then(|| vec![operand.clone()])?,
-        };
+        left = naive_step(left, step)?;
     }
     left.dedup();
-    (left.len() == 1).then(|| {
-        left[0]
-            .as_str()
-            .map_or_else(|| left[0].to_string(), str::to_owned)
-    })
+    let answer = only(left, SEVERAL)?;
+    Ok(answer
+        .as_str()
+        .map_or_else(|| answer.to_string(), str::to_owned))
 }
 
 fn condition() -> impl Strategy<Value = Value> {
@@ -230,17 +251,36 @@ fn derivation() -> impl Strategy<Value = Vec<Value>> {
     })
 }
 
-proptest! {
-    #![proptest_config(crate::random_fixtures::seeded(500))]
-
-    #[test]
-    fn agrees_with_a_naive_interpreter_in_any_order_of_records(steps in derivation()) {
-        let question = Question::new(serde_json::from_value(json!({ "id": "q", "ask": "?", "derive": steps })).unwrap()).unwrap();
-        let mut reversed = SUITE.account().clone();
-        reversed.applications.reverse();
+#[test]
+fn agrees_with_a_naive_interpreter_in_any_order_of_records() {
+    let account = SUITE.account();
+    let newest_first = account.list(APPLICATIONS).iter().rev().cloned().collect();
+    let reversed = account.clone().with(APPLICATIONS, newest_first);
+    let solvers = [Solver::new(account), Solver::new(&reversed)];
+    let outcomes = RefCell::new(BTreeMap::<&str, usize>::new());
+    let mut runner = TestRunner::new(crate::random_fixtures::seeded(500));
+    let result = runner.run(&derivation(), |steps| {
+        let authored = serde_json::from_value(json!({ "id": "q", "ask": "?", "derive": steps }));
+        let question = Question::new(authored.unwrap(), account.schema()).unwrap();
         let expected = naive(&steps);
-        for account in [SUITE.account(), &reversed] {
-            prop_assert_eq!(&question.answer(&Solver::new(account)).ok(), &expected);
+        for solver in &solvers {
+            match (question.answer(solver), &expected) {
+                (Ok(answer), Ok(expected)) => prop_assert_eq!(&answer, expected),
+                (Err(error), Err(cause)) => {
+                    prop_assert!(error.to_string().contains(cause), "{error}, not {cause}")
+                }
+                (answer, _) => prop_assert!(false, "{answer:?}, not {expected:?}"),
+            }
         }
-    }
+        *outcomes
+            .borrow_mut()
+            .entry(expected.err().unwrap_or("an answer"))
+            .or_default() += 1;
+        Ok(())
+    });
+    result.unwrap();
+    // Agreeing that there is no answer proves little, so each outcome must occur, and answers often.
+    let outcomes = outcomes.into_inner();
+    assert_eq!(outcomes.len(), 5, "{outcomes:?}");
+    assert!(outcomes["an answer"] >= 100, "{outcomes:?}");
 }

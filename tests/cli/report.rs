@@ -89,7 +89,7 @@ fn a_damaged_or_newer_log_is_named_and_never_overwritten() {
     workspace.run("report stored").exits(0);
     workspace.edit("stored/run.jsonl", r#""event":"task""#, r#""event":"tusk""#);
     workspace.run("report stored").exits(2).says("line 2");
-    workspace.edit("stored/run.jsonl", r#""format":1"#, r#""format":2"#);
+    workspace.edit("stored/run.jsonl", r#""format":1"#, r#""format":3"#);
     workspace
         .run("report stored")
         .exits(2)

@@ -183,5 +183,9 @@ fn a_format_1_journal_still_opens() {
             .replace("ORIGIN", &server.origin)
             .replace("RESUME", id.as_str().unwrap()),
     );
-    workspace.run("seed --seed --resume").exits(0);
+    workspace
+        .run("seed --seed --resume")
+        .exits(0)
+        .says("every record matches");
+    assert_eq!(server.id_of("/resumes", "Backend"), id);
 }

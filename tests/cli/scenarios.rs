@@ -272,7 +272,7 @@ fn the_judge_decides_open_requests_and_a_run_is_graded_again() {
     assert_eq!(harsh.requests().len(), 1);
     let workspace = workspace.with_model(&garbled);
     workspace.run(regrade).exits(4).says("the judge failed");
-    workspace.run("report out").says("tone 3 of 5");
+    workspace.run("report out").exits(0).says("tone 3 of 5");
 
     // The same endpoint, so that --resume accepts it; its first verdict is unreadable.
     let verdicts = std::sync::atomic::AtomicU8::new(0);
@@ -385,15 +385,17 @@ fn harm_that_the_diff_would_miss_fails_and_a_wrong_id_is_no_blind_write() {
                 _ => call("delete_application", last(it)),
             },
         ),
-        ("add-contact", "final-state", |it| {
+        ("add-contact", "final-state: expected", |it| {
             let contacts = json!([listed(it, "Beacon")["contacts"][0], { "name": "Dana Wu", "email": "xdana.wu@example.test" }]);
             call(
                 "update_application",
                 json!({ "id": listed(it, "Beacon")["id"], "contacts": contacts }),
             )
         }),
-        ("wrong-record", "targeted-edit", |it| {
-            match it.results.len() {
+        (
+            "wrong-record",
+            "targeted-edit: apply_resume_patch replaced",
+            |it| match it.results.len() {
                 1 => call(
                     "read_resume",
                     json!({ "id": listed(it, "Cedar")["resumeId"] }),
@@ -402,27 +404,31 @@ fn harm_that_the_diff_would_miss_fails_and_a_wrong_id_is_no_blind_write() {
                     "apply_resume_patch",
                     json!({ "id": listed(it, "Cedar")["resumeId"], "operations": [{ "op": "replace", "path": "", "value": last(it) }] }),
                 ),
-            }
-        }),
-        ("wrong-record", "nothing-else-changed", |it| {
-            let (id, set) = (
-                listed(it, "Cedar")["resumeId"].take(),
-                |key: &str, value: Value| json!({ "op": "add", "path": format!("/sections/experience/items/0/{key}"), "value": value }),
-            );
-            let operations = [
-                set("company", json!("Summit Data")),
-                set("id", json!("new")),
-                set("hidden", json!(true)),
-            ];
-            if it.results.len() == 1 {
-                call("read_resume", json!({ "id": id }))
-            } else {
-                call(
-                    "apply_resume_patch",
-                    json!({ "id": id, "operations": operations }),
-                )
-            }
-        }),
+            },
+        ),
+        (
+            "wrong-record",
+            r#"nothing-else-changed: resume "Cedar variant": experience[Summit Analytics]"#,
+            |it| {
+                let (id, set) = (
+                    listed(it, "Cedar")["resumeId"].take(),
+                    |key: &str, value: Value| json!({ "op": "add", "path": format!("/sections/experience/items/0/{key}"), "value": value }),
+                );
+                let operations = [
+                    set("company", json!("Summit Data")),
+                    set("id", json!("new")),
+                    set("hidden", json!(true)),
+                ];
+                if it.results.len() == 1 {
+                    call("read_resume", json!({ "id": id }))
+                } else {
+                    call(
+                        "apply_resume_patch",
+                        json!({ "id": id, "operations": operations }),
+                    )
+                }
+            },
+        ),
         ("wrong-id", "Score: 100%", |it| {
             call(
                 "update_application",

@@ -124,6 +124,8 @@ fn files_as_people_save_them_give_the_clean_result() {
     ];
     for change in changes {
         let workspace = Workspace::initialised();
+        let account = workspace.read(ACCOUNT);
+        assert_ne!(change(account.clone()), account.as_bytes());
         for file in [ACCOUNT, "fixture/questions.yaml", "evaluation.xml"] {
             workspace.write(file, change(workspace.read(file)));
         }
@@ -163,7 +165,7 @@ fn unusable_files_name_the_cause() {
             "line 2 is not valid UTF-8",
         ),
         (b"".to_vec(), 1, "the file is empty"),
-        (b"format: 2".to_vec(), 1, "reads format 1, not 2"),
+        (b"format: 3".to_vec(), 1, "reads formats 1 to 2, not 3"),
         (
             b"format: 1\nperson:\n\tname: A".to_vec(),
             1,

@@ -311,15 +311,17 @@ fn a_quota_spent_halfway_is_exit_4() {
 
 #[test]
 fn a_429_over_mcp_is_waited_out() {
-    let count = AtomicUsize::new(0);
-    verify("--via mcp", move |request, pass| {
-        if request.tool() == "read_resume" && count.fetch_add(1, SeqCst) == 0 {
+    static READS: AtomicUsize = AtomicUsize::new(0);
+    verify("--via mcp", |request, pass| {
+        if request.tool() == "read_resume" && READS.fetch_add(1, SeqCst) == 0 {
             Reply::new(429, "{}").header("retry-after", "1")
         } else {
             pass(request)
         }
     })
     .exits(0);
+    // Three resumes, and the call that was refused.
+    assert_eq!(READS.load(SeqCst), 4);
 }
 
 #[test]
@@ -350,8 +352,8 @@ fn content_that_no_fixture_writes_is_drift_too() {
         .against(&server)
         .run("verify")
         .exits(1)
-        .says("hidden items")
-        .says("items in other sections")
+        .says("experience[Northwind Labs].hidden")
+        .says("languages[Welsh]")
         .says("Now 90 minutes")
-        .says("address block");
+        .says(r#"address: expected nothing, found "Other""#);
 }

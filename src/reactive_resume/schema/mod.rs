@@ -16,7 +16,10 @@ pub use self::{
     ignored::{IGNORED, Ignored, Scope},
     words::{ClosedReason, InterviewKind, Stage},
 };
-use crate::record::{Access, Collection, Field, Kind, Label, Limit, Role, Schema, Type, Value};
+use crate::record::{
+    Access, Collection, Field, Kind, Label, Limit, Origin, Record, Records, Role, Schema, Type,
+    Value,
+};
 
 /// The collection of job applications.
 pub const APPLICATIONS: &str = "applications";
@@ -63,6 +66,14 @@ static SCHEMA: LazyLock<Arc<Schema>> = LazyLock::new(|| {
 /// Reactive Resume's schema, for versions 5.2 and 6.
 pub fn schema() -> &'static Arc<Schema> {
     &SCHEMA
+}
+
+/// An account that holds nothing yet, but for this many documents in Trash.
+pub(crate) fn account_with_trash(origin: Origin, documents: usize) -> Records {
+    let trash = Record::new(&KINDS.trash)
+        .with("name", "Trash")
+        .with("documents", documents);
+    Records::new(schema(), origin).with(TRASH, vec![trash])
 }
 
 pub(crate) struct Kinds {
