@@ -24,6 +24,11 @@ impl FileError {
         }
     }
 
+    /// What went wrong, without the file's name.
+    pub(crate) fn cause(&self) -> String {
+        self.source.to_string()
+    }
+
     /// Why the system refused.
     pub fn kind(&self) -> io::ErrorKind {
         self.source.kind()

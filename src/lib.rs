@@ -88,6 +88,7 @@ pub mod doctor;
 mod files;
 pub mod fixture;
 mod http;
+pub mod import;
 mod journal;
 mod json;
 pub mod mcp;

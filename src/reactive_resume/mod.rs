@@ -29,7 +29,7 @@ pub use self::{
 };
 pub(crate) use self::{
     query::DocumentKind,
-    read::Reader,
+    read::{Listing, Reader},
     tools::{ToolSource, is_reachable, unreachable_tools},
     write::{NewApplication, StageMove},
 };

@@ -56,6 +56,8 @@ forms! {
     ResumeRow: "id", KINDS.resume.current, json::decode;
     /// What reading a resume adds to its row.
     Resume: "data", KINDS.resume.current, decode_resume;
+    /// A resume's row and content together.
+    ExportedResume: "data", KINDS.resume.current, resume_json::decode;
     ResumeVersion: "data", KINDS.resume.version, resume_json::decode;
     SentResume: "data", KINDS.resume.sent, resume_json::decode;
     Letter: "id", KINDS.letter.current, decode_letter;

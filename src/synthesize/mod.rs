@@ -13,11 +13,11 @@ use serde::Serialize;
 
 pub use self::families::Topic;
 use crate::{
-    diagnostic::{SourceFile, counted},
+    diagnostic::counted,
     fixture::{History, Location, SuiteFiles, format::QuestionsFile},
     question::{Difficulty, xml},
     reactive_resume::Generation,
-    yaml::FORMAT,
+    yaml::{self, FORMAT},
 };
 
 /// How many questions there are unless asked, if the account gives that many.
@@ -84,10 +84,11 @@ pub fn synthesize(options: &Options) -> Result<Synthesized, TooFewQuestions> {
         format: FORMAT,
         questions: chosen.into_iter().map(|(authored, _)| authored).collect(),
     };
+    let comment = format!("All invented, by: {}", options.command());
     let files = SuiteFiles {
         location: Location::Directory(".".into()),
-        account: yaml("account", &file, options),
-        questions: yaml("questions", &questions, options),
+        account: yaml::write("account", &comment, &file),
+        questions: yaml::write("questions", &comment, &questions),
     };
     Ok(Synthesized {
         files,
@@ -96,34 +97,23 @@ pub fn synthesize(options: &Options) -> Result<Synthesized, TooFewQuestions> {
     })
 }
 
-fn yaml(stem: &str, value: &impl Serialize, options: &Options) -> SourceFile {
-    let Options {
-        applications,
-        rng_seed,
-        server,
-        ..
-    } = options;
-    let filters = options
-        .topics
-        .iter()
-        .map(|topic| format!(" --topic {topic}"))
-        .chain(
-            options
-                .difficulties
-                .iter()
-                .map(|difficulty| format!(" --difficulty {difficulty}")),
+impl Options {
+    /// The command line that generates this suite.
+    fn command(&self) -> String {
+        let mut command = format!(
+            "resume-eval synthesize DIR --applications {}",
+            self.applications
         );
-    let count = options
-        .questions
-        .map(|count| format!(" --questions {count}"))
-        .unwrap_or_default();
-    let mut text = format!(
-        "# yaml-language-server: $schema=schema/{stem}.json\n# All invented, by: resume-eval synthesize DIR --applications {applications}{count} --rng-seed {rng_seed} --server {server}{}\n",
-        filters.collect::<String>()
-    );
-    serde_saphyr::to_fmt_writer(&mut text, value).expect("a fixture is plain data");
-    SourceFile {
-        name: format!("fixture/{stem}.yaml"),
-        text,
+        if let Some(count) = self.questions {
+            command += &format!(" --questions {count}");
+        }
+        command += &format!(" --rng-seed {} --server {}", self.rng_seed, self.server);
+        for topic in &self.topics {
+            command += &format!(" --topic {topic}");
+        }
+        for difficulty in &self.difficulties {
+            command += &format!(" --difficulty {difficulty}");
+        }
+        command
     }
 }
