@@ -71,7 +71,8 @@
 //! | [`scenario`] | Editing tasks on a [`world::World`]: checking, running and grading them |
 //! | [`doctor`] | Finding the fault in a set-up |
 //! | [`report`] | Scoring and comparing runs, which [`run::Run::open`] reads from their logs |
-//! | [`synthesize`] | Making new suites, which [`question::Audit`] rates |
+//! | [`synthesize`], [`import`] | Making new suites, which [`question::Audit`] rates |
+//! | [`record`] | An account's records under their schema, and the changes between two accounts |
 //!
 //! The library prints nothing, and progress comes by callback. Keys and addresses are arguments: only the HTTP client
 //! looks at the environment, for a proxy and certificates.

@@ -117,3 +117,15 @@ fn colour_obeys_no_color() {
         .says("is valid")
         .never_says("\u{1b}[");
 }
+
+#[test]
+fn all_that_the_diff_ignores_is_listed_with_its_reason() {
+    let page = std::fs::read_to_string(repository("docs/safety.md")).unwrap();
+    let ignored = resume_eval::reactive_resume::schema::IGNORED;
+    for entry in ignored {
+        let row = format!("| {} | {} |", entry.what, entry.reason);
+        assert!(page.contains(&row), "{row}");
+    }
+    let rows = page.matches("| Always |").count() + page.matches("| Against a fixture |").count();
+    assert_eq!(rows, ignored.len());
+}

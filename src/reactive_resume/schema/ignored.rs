@@ -110,6 +110,10 @@ pub const IGNORED: &[Ignored] = &[
             "style.picture",
             "style.metadata",
             "style.metadata.template",
+            "data.style.basics",
+            "data.style.picture",
+            "data.style.metadata",
+            "data.style.metadata.template",
         ],
     },
     Ignored {
@@ -124,8 +128,6 @@ pub const IGNORED: &[Ignored] = &[
 const KEEPS_ITS_ID: &str = "custom section";
 
 pub(super) fn how_compared(kind: &str, key: &str) -> Compared {
-    // A version holds its document's keys under `data`.
-    let key = key.strip_prefix("data.").unwrap_or(key);
     let entry = IGNORED
         .iter()
         .find(|entry| entry.keys_in(kind).any(|ignored| ignored == key));
