@@ -348,38 +348,53 @@ pub(super) fn conform(data: &mut Value) -> Vec<Issue> {
     }
     let format = text(&data["metadata"]["page"], "dateFormat").to_owned();
     for (section, ..) in SECTIONS {
-        for (index, item) in data["sections"][section]["items"]
-            .as_array_mut()
-            .into_iter()
-            .flatten()
-            .enumerate()
-        {
-            let Some(key) = ["period", "date"]
-                .into_iter()
-                .find(|key| item.get(key).is_some())
-            else {
-                continue;
-            };
-            if item.get("dates").is_none() {
-                item["dates"] = parse_period(text(item, key));
-            }
-            match print_period(&item["dates"], &format) {
-                Some(period) => item[key] = json!(period),
-                None => issues.push(Issue {
-                    code: "invalid_format",
-                    path: vec![
-                        json!("sections"),
-                        json!(section),
-                        json!("items"),
-                        json!(index),
-                        json!("dates"),
-                    ],
-                    message: "Invalid input: expected YYYY or YYYY-MM".into(),
-                }),
-            }
+        let path = [json!("sections"), json!(section), json!("items")];
+        print_periods(
+            &mut data["sections"][section]["items"],
+            &path,
+            &format,
+            &mut issues,
+        );
+    }
+    let custom_sections = data["customSections"].as_array_mut().into_iter().flatten();
+    for (index, section) in custom_sections.enumerate() {
+        if let Some(items) = section.get_mut("items") {
+            let path = [json!("customSections"), json!(index), json!("items")];
+            print_periods(items, &path, &format, &mut issues);
         }
     }
     issues
+}
+
+/// Overwrites the period or date of each item, and of each role in it, with what its `dates` say.
+fn print_periods(items: &mut Value, path: &[Value], format: &str, issues: &mut Vec<Issue>) {
+    for (index, item) in items.as_array_mut().into_iter().flatten().enumerate() {
+        let Some(key) = ["period", "date"]
+            .into_iter()
+            .find(|key| item.get(key).is_some())
+        else {
+            continue;
+        };
+        if item.get("dates").is_none() {
+            item["dates"] = parse_period(text(item, key));
+        }
+        match print_period(&item["dates"], format) {
+            Some(period) => item[key] = json!(period),
+            None => issues.push(Issue {
+                code: "invalid_format",
+                path: [path, &[json!(index), json!("dates")]].concat(),
+                message: "Invalid input: expected YYYY or YYYY-MM".into(),
+            }),
+        }
+        if let Some(roles) = item.get_mut("roles").filter(|roles| roles.get(0).is_some()) {
+            print_periods(
+                roles,
+                &[path, &[json!(index), json!("roles")]].concat(),
+                format,
+                issues,
+            );
+        }
+    }
 }
 
 const MONTHS: [&str; 12] = [
