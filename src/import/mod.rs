@@ -82,14 +82,12 @@ pub fn import(exports: Vec<Export>) -> Result<Imported, ImportError> {
     }
 
     let file = account_file(&exported, owner);
-    let questions = questions::starters(&History::replay(&file, &mut Vec::new()).account);
+    let comment = "Imported from Reactive Resume. Names and links are still the export's.";
+    let account = yaml::write("account", comment, &file);
+    let questions = questions::starters(&History::replay(file, &mut Vec::new()).account);
     let files = SuiteFiles {
         location: Location::Directory(".".into()),
-        account: yaml::write(
-            "account",
-            "Imported from Reactive Resume. Names and links are still the export's.",
-            &file,
-        ),
+        account,
         questions: yaml::write(
             "questions",
             "Starters; add your own.",

@@ -136,7 +136,7 @@ impl Question {
         }
         let mut shorter = self.clone();
         shorter.program.ops.remove(position);
-        let other = solver.run(&shorter.program, None, &mut ()).ok()?;
+        let other = solver.result(&shorter.program)?;
         (other == answer).then_some(shorter)
     }
 

@@ -86,7 +86,15 @@ impl<'s, 'a> Meter<'s, 'a> {
             .as_ref()
             .is_some_and(|tool| self.is_new(tool, None))
         {
-            self.charge(rows.len(), rows.map(|row| row_bytes(collection, row)).sum());
+            let count = rows.len();
+            let mut known = self.solver.row_bytes.lock().expect("never poisoned");
+            let mut bytes = 0;
+            for row in rows {
+                bytes += *known
+                    .entry(Located::alone(row).identity())
+                    .or_insert_with(|| row_bytes(collection, row));
+            }
+            self.charge(count, bytes);
         }
     }
 

@@ -39,12 +39,36 @@ impl<'a> Solver<'a> {
         shortcut: Option<Shortcut>,
         observer: &mut impl Observer<'a>,
     ) -> Result<String, StepError> {
+        self.run_from(self.candidates(program), program, shortcut, observer)
+    }
+
+    /// The program's result, if any, found as quickly as the indexes allow.
+    pub(super) fn result(&self, program: &Program) -> Option<String> {
+        self.run_from(self.matches(program), program, None, &mut ())
+            .ok()
+    }
+
+    pub(super) fn values_at(&self, node: Node<'a>, path: &[Arc<Field>]) -> BTreeSet<Scalar<'a>> {
+        Walk {
+            records: self.records,
+            shortcut: None,
+            observer: &mut (),
+        }
+        .values(node, path)
+    }
+
+    fn run_from(
+        &self,
+        mut selection: Vec<Node<'a>>,
+        program: &Program,
+        shortcut: Option<Shortcut>,
+        observer: &mut impl Observer<'a>,
+    ) -> Result<String, StepError> {
         let mut walk = Walk {
             records: self.records,
             shortcut,
             observer,
         };
-        let mut selection = self.candidates(program);
         walk.observer.finished_step(&selection);
         let list_filters = program.list_filters();
         for (index, op) in program.ops.iter().enumerate() {

@@ -2,14 +2,14 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
-    sync::OnceLock,
+    sync::{Arc, Mutex, OnceLock},
 };
 
 use super::{
     derive::sample,
     program::{Op, Program, Test},
 };
-use crate::record::{Node, Record, Records, Type};
+use crate::record::{Field, Node, Record, Records, Scalar, Type};
 
 /// Records made ready for many questions.
 pub struct Solver<'a> {
@@ -18,14 +18,20 @@ pub struct Solver<'a> {
     indexes: Vec<Index<'a>>,
     /// How many records link to each, by its collection and id.
     inbound_links: HashMap<(&'a str, &'a str), usize>,
+    /// The bytes of each row that has been listed, by its record's identity. Most questions list the same rows.
+    pub(super) row_bytes: Mutex<HashMap<(usize, usize), usize>>,
 }
 
 #[derive(Default)]
 struct Index<'a> {
     /// By the values of the list's first filter. They are in lower case, so that a typo of case is seen.
     by_filter: HashMap<String, Vec<Node<'a>>>,
+    /// By the text at a path, for each path that a program has started with. Built on first use.
+    by_path: Mutex<HashMap<Vec<String>, ByText<'a>>>,
     first_records: OnceLock<String>,
 }
+
+type ByText<'a> = HashMap<&'a str, Vec<Node<'a>>>;
 
 impl<'a> Solver<'a> {
     /// Indexes the records.
@@ -66,6 +72,7 @@ impl<'a> Solver<'a> {
             records,
             indexes,
             inbound_links,
+            row_bytes: Mutex::default(),
         }
     }
 
@@ -80,6 +87,33 @@ impl<'a> Solver<'a> {
             return records.clone();
         }
         self.nodes(&program.collection)
+    }
+
+    /// Only the records that a program's first condition keeps, if it is an `is`. The others are
+    /// never looked at, so this suits no run that is observed or that takes a shortcut.
+    pub(super) fn matches(&self, program: &Program) -> Vec<Node<'a>> {
+        let Some(Op::Where(path, Test::Is(wanted))) = program.ops.first() else {
+            return self.nodes(&program.collection);
+        };
+        let index = &self.indexes[self.records.schema().position(&program.collection)];
+        let mut by_path = index.by_path.lock().expect("never poisoned");
+        let names = path.iter().map(|field| field.name.clone()).collect();
+        let by_text = by_path
+            .entry(names)
+            .or_insert_with(|| self.index_by(&program.collection, path));
+        by_text.get(wanted.as_str()).cloned().unwrap_or_default()
+    }
+
+    fn index_by(&self, collection: &str, path: &[Arc<Field>]) -> ByText<'a> {
+        let mut by_text = ByText::new();
+        for record in self.nodes(collection) {
+            for value in self.values_at(record, path) {
+                if let Scalar::Text(text) = value {
+                    by_text.entry(text).or_default().push(record);
+                }
+            }
+        }
+        by_text
     }
 
     pub(super) fn nodes(&self, collection: &str) -> Vec<Node<'a>> {

@@ -292,16 +292,19 @@ impl Page {
 
     /// Closes and opens tags until those that are open are those that are wanted.
     fn sync_marks(&mut self) {
+        // The editor lets code have no other mark.
+        let code = self.wanted.iter().find(|mark| MARKS[mark.rank] == "code");
+        let wanted = code.map_or(&self.wanted[..], std::slice::from_ref);
         let kept = self
             .open
             .iter()
-            .zip(&self.wanted)
+            .zip(wanted)
             .take_while(|(open, wanted)| open == wanted)
             .count();
         for mark in self.open.drain(kept..).rev() {
             self.html += &format!("</{}>", MARKS[mark.rank]);
         }
-        for mark in &self.wanted[kept..] {
+        for mark in &wanted[kept..] {
             self.html += &mark.opening;
             self.open.push(mark.clone());
         }
@@ -361,6 +364,7 @@ mod tests {
                 "[a](https://example.test/?b&c)",
                 "<p><a target=\"_blank\" rel=\"noopener noreferrer nofollow\" href=\"https://example.test/?b&amp;c\">a</a></p>",
             ),
+            ("**a `b`**", "<p><strong>a </strong><code>b</code></p>"),
             ("<p>*Exact* & raw", "<p>*Exact* & raw"),
         ] {
             assert_eq!(html(markdown), stored, "{markdown}");
@@ -400,6 +404,13 @@ mod tests {
         ] {
             assert_eq!(to_markdown(exact, DocumentKind::Resume), None, "{exact}");
         }
+    }
+
+    #[test]
+    fn every_character_of_plain_text_is_read_back() {
+        let printable = ('\0'..=char::MAX).filter(|c| !c.is_control() && !c.is_whitespace());
+        let text: String = printable.collect();
+        assert!(RichText::new(paragraphs(&text)).text() == text);
     }
 
     #[test]

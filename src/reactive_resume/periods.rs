@@ -121,14 +121,14 @@ pub(super) fn from_stored(item: &mut Map<String, Json>) {
             }
             if key == "period" {
                 period = take_period(dates);
-            } else {
-                dates.retain(|_, value| *value != false);
             }
         }
         Some(dates) => {
             period = take_period(dates);
-            if !period.is_empty() {
-                text.clear();
+            // Text that no dates account for would otherwise pass for a print of them.
+            let printed = std::mem::take(&mut text);
+            if period.is_empty() && !printed.is_empty() {
+                dates.insert("printed".into(), printed.into());
             }
         }
         None => {
@@ -145,6 +145,24 @@ pub(super) fn from_stored(item: &mut Map<String, Json>) {
         text = period.print();
     }
     item[key] = text.into();
+    if let Some(Json::Object(dates)) = item.get_mut("dates") {
+        let stray = take_stray_dates(dates);
+        item.insert("strayDates".into(), stray);
+    }
+}
+
+/// What is left of the keys that we know, such as an end beside `present`. No fixture gives that,
+/// so it is a difference; a key that we do not know is not.
+fn take_stray_dates(dates: &mut Map<String, Json>) -> Json {
+    let mut stray = Json::Null;
+    for key in ["start", "end", "present", "raw", "printed"] {
+        match dates.shift_remove(key) {
+            None | Some(Json::Null) => {}
+            Some(Json::Bool(false)) if key == "present" => {}
+            Some(value) => stray[key] = value,
+        }
+    }
+    stray
 }
 
 fn take_period(dates: &mut Map<String, Json>) -> Period {
@@ -200,11 +218,11 @@ mod tests {
                 let mut keys = item.as_object().unwrap().clone();
                 to_stored(&mut keys, generation);
                 from_stored(&mut keys);
-                let left_over = keys.shift_remove("dates").unwrap_or(json!({}));
-                assert!(
-                    left_over.as_object().unwrap().values().all(Json::is_null),
-                    "{left_over}"
+                assert_eq!(
+                    keys.shift_remove("strayDates").unwrap_or_default(),
+                    Json::Null
                 );
+                keys.shift_remove("dates");
                 assert_eq!(Json::Object(keys), item);
             }
         }

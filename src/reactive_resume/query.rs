@@ -1,10 +1,12 @@
 //! The reads that rebuild an account, whichever route carries them, and their REST form.
 
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use super::{
     Client, ServerError,
     schema::{DocumentKinds, KINDS},
+    wire,
 };
 
 #[derive(
@@ -22,6 +24,22 @@ impl DocumentKind {
         match self {
             Self::Resume => &KINDS.resume,
             Self::Letter => &KINDS.letter,
+        }
+    }
+
+    /// An application's field for its link to such a document.
+    pub(crate) fn link_field(self) -> &'static str {
+        match self {
+            Self::Resume => "resume",
+            Self::Letter => "letter",
+        }
+    }
+
+    /// An application's field for its copy of what it sent.
+    pub(crate) fn snapshot_field(self) -> &'static str {
+        match self {
+            Self::Resume => "sent_resume",
+            Self::Letter => "sent_letter",
         }
     }
 
@@ -60,8 +78,36 @@ pub(crate) enum Query {
 }
 
 /// What a query's reply is read into.
-pub(crate) trait Reply: DeserializeOwned + Clone + Default + PartialEq + 'static {}
-impl<T: DeserializeOwned + Clone + Default + PartialEq + 'static> Reply for T {}
+pub(crate) trait Reply: DeserializeOwned + Clone + Default + PartialEq + 'static {
+    /// Records override this, since serde would copy the whole tree before they could read it.
+    fn from_json(json: Value) -> serde_json::Result<Self> {
+        serde_json::from_value(json)
+    }
+}
+
+impl Reply for Value {}
+impl Reply for wire::Counts {}
+impl Reply for wire::Stats {}
+impl Reply for wire::Version {}
+
+impl<T: Reply> Reply for Vec<T> {
+    fn from_json(json: Value) -> serde_json::Result<Self> {
+        match json {
+            Value::Array(items) => items.into_iter().map(T::from_json).collect(),
+            // For serde's own words on what is wrong.
+            other => serde_json::from_value(other),
+        }
+    }
+}
+
+impl Reply for wire::Letters {
+    fn from_json(mut json: Value) -> serde_json::Result<Self> {
+        let items = json.get_mut("items").map(Value::take).unwrap_or_default();
+        Ok(Self {
+            items: Reply::from_json(items)?,
+        })
+    }
+}
 
 /// A route to an account. Replies have the shape of the REST contract.
 pub(crate) trait Source {

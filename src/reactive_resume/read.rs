@@ -224,8 +224,8 @@ impl<'a, S: Source> Reader<'a, S> {
         kind: DocumentKind,
         application: &Record,
     ) -> Result<Option<Value>, ServerError> {
-        let document = application.text(&kind.to_string());
-        let version = application.text(&format!("sent_{kind}_id"));
+        let document = application.text(kind.link_field());
+        let version = application.text(&format!("{}_id", kind.snapshot_field()));
         if document.is_empty() || version.is_empty() {
             return Ok(None);
         }

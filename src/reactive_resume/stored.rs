@@ -6,7 +6,7 @@ use std::{marker::PhantomData, sync::Arc};
 use serde::{Deserialize, Deserializer, de::Error};
 use serde_json::{Map, Value as Json};
 
-use super::{resume_json, schema::KINDS};
+use super::{query::Reply, resume_json, schema::KINDS};
 use crate::{
     calendar::Moment,
     record::{Access, Kind, Record, json},
@@ -76,9 +76,8 @@ impl<F: Form> Default for Stored<F> {
     }
 }
 
-impl<'de, F: Form> Deserialize<'de> for Stored<F> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let stored = Json::deserialize(deserializer)?;
+impl<F: Form> Reply for Stored<F> {
+    fn from_json(stored: Json) -> serde_json::Result<Self> {
         let updated_at = stored["updatedAt"]
             .as_str()
             .and_then(|text| text.parse().ok());
@@ -87,12 +86,18 @@ impl<'de, F: Form> Deserialize<'de> for Stored<F> {
         } else {
             F::decode(stored)
         };
-        let record = record.ok_or_else(|| D::Error::missing_field(F::REQUIRED))?;
+        let record = record.ok_or_else(|| serde_json::Error::missing_field(F::REQUIRED))?;
         Ok(Self {
             record,
             updated_at,
             form: PhantomData,
         })
+    }
+}
+
+impl<'de, F: Form> Deserialize<'de> for Stored<F> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_json(Json::deserialize(deserializer)?).map_err(D::Error::custom)
     }
 }
 

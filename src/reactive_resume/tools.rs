@@ -6,7 +6,7 @@ use std::{
     collections::{HashMap, HashSet},
 };
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::{
     Client, DocumentKind, Generation, ServerError,
@@ -117,82 +117,113 @@ impl<'a, T: Tools> ToolSource<'a, T> {
     }
 }
 
-impl<T: Tools> Source for ToolSource<'_, T> {
-    async fn fetch<R: Reply>(&self, query: Query) -> Result<R, ServerError> {
-        let (tool, arguments) = call_for(&query);
-        let (name, arguments) = match self.listed.contains(tool) {
-            true => (tool, arguments),
-            false if is_reachable(tool, |name| self.listed.contains(name)) => {
-                (GATEWAY, json!({ "name": tool, "arguments": arguments }))
-            }
-            false => return Err(ServerError::ToolAbsent(tool.into())),
+impl<T: Tools> ToolSource<'_, T> {
+    /// Calls a tool directly or, if only the gateway is listed, through that.
+    async fn call(&self, tool: &str, arguments: Value) -> Result<ToolResult, ServerError> {
+        if !is_reachable(tool, |name| self.listed.contains(name)) {
+            return Err(ServerError::ToolAbsent(tool.into()));
+        }
+        let result = if self.listed.contains(tool) {
+            self.tools.call(tool, object(arguments)).await?
+        } else {
+            self.tools
+                .call(
+                    GATEWAY,
+                    object(json!({ "name": tool, "arguments": arguments })),
+                )
+                .await?
         };
-        let result = self
-            .tools
-            .call(name, arguments.as_object().cloned().unwrap_or_default())
-            .await?;
         if result.is_error {
-            let not_found = super::calls::says_not_found(&result.text);
             return Err(ServerError::Tool {
                 tool: tool.into(),
-                not_found,
+                not_found: super::calls::says_not_found(&result.text),
                 reason: shortened(&result.text, 400),
             });
         }
-        let unintelligible = |cause: String| ServerError::Unintelligible {
-            request: format!("the tool {tool}"),
-            cause: shortened(&cause, 300),
-        };
-        let (from_text, structured) = decode::<R>(&query, result);
-        let record = match (structured, &from_text) {
-            (Some(Ok(record)), _) => record,
-            (_, Ok(record)) => record.clone(),
-            (_, Err(cause)) => return Err(unintelligible(cause.to_string())),
-        };
-        // The totals check our paging; no answer depends on a model seeing them.
-        let seen = if matches!(query, Query::Counts | Query::Stats) {
-            record.clone()
-        } else {
-            from_text.unwrap_or_default()
-        };
-        self.text_fell_short
-            .set(self.text_fell_short.get() || seen != record);
-        self.texts.borrow_mut().0.insert(query, Box::new(seen));
-        Ok(record)
+        Ok(result)
     }
 }
 
-/// A result in the shape of the REST reply: once from its text, once from its structured content.
-fn decode<R: Reply>(
-    query: &Query,
-    result: ToolResult,
-) -> (serde_json::Result<R>, Option<serde_json::Result<R>>) {
-    let is_array = matches!(
+impl<T: Tools> Source for ToolSource<'_, T> {
+    async fn fetch<R: Reply>(&self, query: Query) -> Result<R, ServerError> {
+        let (tool, arguments) = call_for(&query);
+        let ToolResult {
+            text, structured, ..
+        } = self.call(tool, arguments).await?;
+        let structured = structured.map(|content| rest_shape(&query, content));
+        // Usually the text is just the structured content, printed, and one reading does for both.
+        // The totals only check our paging, so no answer depends on a model seeing them.
+        let mut text_may_differ = !matches!(query, Query::Counts | Query::Stats)
+            && structured
+                .as_ref()
+                .is_some_and(|content| !is_printed_as(&query, content, &text));
+        let reply = match structured.map(R::from_json) {
+            Some(Ok(reply)) => reply,
+            _ => {
+                text_may_differ = false;
+                decode_text(&query, &text).map_err(|cause| ServerError::Unintelligible {
+                    request: format!("the tool {tool}"),
+                    cause: shortened(&cause.to_string(), 300),
+                })?
+            }
+        };
+        let seen = if text_may_differ {
+            decode_text(&query, &text).unwrap_or_default()
+        } else {
+            reply.clone()
+        };
+        if seen != reply {
+            self.text_fell_short.set(true);
+        }
+        self.texts.borrow_mut().0.insert(query, Box::new(seen));
+        Ok(reply)
+    }
+}
+
+fn object(arguments: Value) -> Map<String, Value> {
+    arguments.as_object().cloned().unwrap_or_default()
+}
+
+fn is_printed_as(query: &Query, content: &Value, text: &str) -> bool {
+    // A resume's text is its data alone, and its row has the rest.
+    let content = if matches!(query, Query::Resume(_)) {
+        &content["data"]
+    } else {
+        content
+    };
+    let mut printed = Vec::with_capacity(text.len());
+    serde_json::to_writer_pretty(&mut printed, content).is_ok() && printed == text.as_bytes()
+}
+
+/// Whether REST answers the query with a bare array, which a tool may wrap as `{ "items": … }`.
+fn gives_array(query: &Query) -> bool {
+    matches!(
         query,
         Query::Versions(..) | Query::List(Listed::Applications | Listed::Resumes, _)
-    );
-    let unwrap = |mut value: Value| {
-        if is_array && value.is_object() {
-            value["items"].take()
-        } else {
-            value
-        }
-    };
-    let from_text = match query {
-        Query::Resume(_) => serde_json::from_str(&format!(r#"{{"data":{}}}"#, result.text)),
+    )
+}
+
+fn rest_shape(query: &Query, mut content: Value) -> Value {
+    if gives_array(query) && content.is_object() {
+        content["items"].take()
+    } else {
+        content
+    }
+}
+
+/// Reads a result's text as the REST reply to the same query.
+fn decode_text<R: Reply>(query: &Query, text: &str) -> serde_json::Result<R> {
+    match query {
+        Query::Resume(_) => serde_json::from_str(&format!(r#"{{"data":{text}}}"#)),
         // 5.2 says so in prose.
-        Query::List(Listed::Resumes, None) if result.text.starts_with("No resumes") => {
+        Query::List(Listed::Resumes, None) if text.starts_with("No resumes") => {
             serde_json::from_str("[]")
         }
-        _ if is_array && result.text.starts_with('{') => serde_json::from_str(&result.text)
-            .map(unwrap)
-            .and_then(serde_json::from_value),
-        _ => serde_json::from_str(&result.text),
-    };
-    (
-        from_text,
-        result.structured.map(unwrap).map(serde_json::from_value),
-    )
+        _ if gives_array(query) && text.starts_with('{') => {
+            R::from_json(rest_shape(query, serde_json::from_str(text)?))
+        }
+        _ => serde_json::from_str(text),
+    }
 }
 
 impl Source for TextOnly {
@@ -258,7 +289,7 @@ impl Tools for Session<'_> {
     async fn call(
         &self,
         name: &str,
-        arguments: serde_json::Map<String, Value>,
+        arguments: Map<String, Value>,
     ) -> Result<ToolResult, McpError> {
         let _permit = self.client.permits.acquire().await;
         self.connection.call(name, arguments).await

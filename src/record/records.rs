@@ -13,8 +13,10 @@ const UNLISTED: &str = "(in Trash or not listed)";
 #[derive(Clone)]
 pub struct Record {
     kind: Arc<Kind>,
-    /// One for each field. A value that is empty, or its field's default, is not kept.
-    values: Box<[Option<Value>]>,
+    /// A bit for each field that has a value. A value that is empty, or its field's default, is not kept.
+    present: u64,
+    /// In the order of the fields. Most fields of most records are unset, and so take no room.
+    values: Vec<Value>,
     /// What the server gave that the schema does not name, sorted by its path there.
     pub(super) unknown: Vec<(String, Value)>,
 }
@@ -24,7 +26,8 @@ impl Record {
     pub(crate) fn new(kind: &Arc<Kind>) -> Self {
         Self {
             kind: kind.clone(),
-            values: vec![None; kind.fields.len()].into(),
+            present: 0,
+            values: Vec::new(),
             unknown: Vec::new(),
         }
     }
@@ -50,15 +53,45 @@ impl Record {
 
     /// The value of one of its kind's fields, unless it has the default.
     pub(crate) fn own(&self, field: &Field) -> Option<&Value> {
-        self.values[field.position].as_ref()
+        self.has(field.position)
+            .then(|| &self.values[self.place_of(field.position)])
+    }
+
+    fn has(&self, position: usize) -> bool {
+        self.present & (1 << position) != 0
+    }
+
+    /// Where a field's value stands or would stand: after those of the earlier fields.
+    fn place_of(&self, position: usize) -> usize {
+        (self.present & ((1 << position) - 1)).count_ones() as usize
+    }
+
+    fn store(&mut self, position: usize, value: Option<Value>) {
+        let place = self.place_of(position);
+        match (self.has(position), value) {
+            (true, Some(value)) => self.values[place] = value,
+            (true, None) => {
+                self.values.remove(place);
+                self.present &= !(1 << position);
+            }
+            (false, Some(value)) => {
+                self.values.reserve_exact(1);
+                self.values.insert(place, value);
+                self.present |= 1 << position;
+            }
+            (false, None) => {}
+        }
     }
 
     /// Each field that has a value other than its default.
     pub(crate) fn own_values(&self) -> impl Iterator<Item = (&Arc<Field>, &Value)> {
-        self.kind
-            .fields
-            .iter()
-            .filter_map(|field| Some((field, self.own(field)?)))
+        // Only the set bits are visited, since looking at every field is slow on large accounts.
+        let mut remaining = self.present;
+        self.values.iter().map(move |value| {
+            let position = remaining.trailing_zeros() as usize;
+            remaining &= !(1 << position);
+            (&self.kind.fields[position], value)
+        })
     }
 
     /// The named field's text; empty if it has none.
@@ -120,12 +153,18 @@ impl Record {
     pub(crate) fn set_or_clear(&mut self, name: &str, value: Option<Value>) {
         let field = self.kind.field(name);
         let field = field.unwrap_or_else(|| panic!("a {} has no field `{name}`", self.kind.name));
-        self.values[field.position] = value.filter(|value| is_worth_keeping(field, value));
+        self.store(
+            field.position,
+            value.filter(|value| is_worth_keeping(field, value)),
+        );
     }
 
     /// Sets one of its kind's fields.
     pub(crate) fn set_field(&mut self, field: &Field, value: Option<Value>) {
-        self.values[field.position] = value.filter(|value| is_worth_keeping(field, value));
+        self.store(
+            field.position,
+            value.filter(|value| is_worth_keeping(field, value)),
+        );
     }
 
     pub(crate) fn with(mut self, name: &str, value: impl Into<Value>) -> Self {
@@ -157,6 +196,7 @@ fn is_worth_keeping(field: &Field, value: &Value) -> bool {
 impl PartialEq for Record {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.kind, &other.kind)
+            && self.present == other.present
             && self.values == other.values
             && self.unknown == other.unknown
     }
@@ -209,7 +249,7 @@ impl Records {
         let mut lists = Vec::new();
         for collection in &schema.collections {
             let mut unlisted = Record::new(&collection.kind);
-            unlisted.values[0] = Some(UNLISTED.into());
+            unlisted.store(0, Some(UNLISTED.into()));
             lists.push(List {
                 records: Vec::new(),
                 positions_by_id: HashMap::new(),
@@ -313,13 +353,9 @@ impl Records {
     pub(crate) fn without_snapshots(&self) -> Self {
         let mut copy = self.clone();
         for record in copy.lists.iter_mut().flat_map(|list| &mut list.records) {
-            for field in record
-                .kind
-                .fields
-                .iter()
-                .filter(|field| field.is_snapshot())
-            {
-                record.values[field.position] = None;
+            let kind = record.kind.clone();
+            for field in kind.fields.iter().filter(|field| field.is_snapshot()) {
+                record.set_field(field, None);
             }
         }
         copy

@@ -4,6 +4,9 @@ use std::sync::Arc;
 
 use super::{Record, Value};
 
+/// A record has a bit for each of its fields.
+const MOST_FIELDS: usize = u64::BITS as usize;
+
 /// What one server stores.
 #[derive(Debug)]
 pub struct Schema {
@@ -206,8 +209,9 @@ impl Schema {
 }
 
 impl Kind {
-    /// A kind that is called by its first field.
+    /// A kind that is called by its first field. Panics if it has more fields than a record can hold.
     pub(crate) fn new(name: &str, fields: Vec<Field>) -> Self {
+        assert!(fields.len() <= MOST_FIELDS, "a {name} has too many fields");
         let first = fields.first().map(|field| field.name.clone());
         let mut numbered = Vec::new();
         for (position, field) in fields.into_iter().enumerate() {

@@ -9,8 +9,6 @@ mod questions;
 mod timeline;
 mod words;
 
-use serde::Serialize;
-
 pub use self::families::Topic;
 use crate::{
     diagnostic::counted,
@@ -62,7 +60,9 @@ pub fn synthesize(options: &Options) -> Result<Synthesized, TooFewQuestions> {
         options.applications,
         options.server,
     );
-    let history = History::replay(&file, &mut Vec::new());
+    let comment = format!("All invented, by: {}", options.command());
+    let account = yaml::write("account", &comment, &file);
+    let history = History::replay(file, &mut Vec::new());
     let mut wanted = options.questions.unwrap_or(USUAL_QUESTIONS);
     // How many may share an answer depends on how many there are, so a smaller number is tried afresh.
     let chosen = loop {
@@ -84,10 +84,9 @@ pub fn synthesize(options: &Options) -> Result<Synthesized, TooFewQuestions> {
         format: FORMAT,
         questions: chosen.into_iter().map(|(authored, _)| authored).collect(),
     };
-    let comment = format!("All invented, by: {}", options.command());
     let files = SuiteFiles {
         location: Location::Directory(".".into()),
-        account: yaml::write("account", &comment, &file),
+        account,
         questions: yaml::write("questions", &comment, &questions),
     };
     Ok(Synthesized {

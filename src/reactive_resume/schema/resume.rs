@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::{
-    APPLICATIONS, DocumentKinds, design, fetched_kind, flag, group, kind, link, list_of, measure,
-    number, rich_text, sent_kind, text, under, version_kind, versions, word,
+    APPLICATIONS, DocumentKinds, design, fetched_kind, field, flag, group, kind, link, list_of,
+    measure, number, rich_text, sent_kind, text, under, version_kind, versions, word,
 };
-use crate::record::{Access, Field, Kind, Limit, WhenUnset};
+use crate::record::{Access, Field, Kind, Limit, Type, WhenUnset};
 
 /// The bytes of a resume with nothing in it, as a tool prints it.
 const FRAME_BYTES: usize = 6_600;
@@ -127,30 +127,14 @@ pub(crate) const SECTIONS: &[Section] = &[
         item: "certification",
         icon: "certificate",
         in_sidebar: true,
-        fields: || {
-            vec![
-                text("title"),
-                text("issuer"),
-                date(),
-                website(),
-                description(),
-            ]
-        },
+        fields: || dated_item("issuer"),
     },
     Section {
         name: "awards",
         item: "award",
         icon: "trophy",
         in_sidebar: true,
-        fields: || {
-            vec![
-                text("title"),
-                text("awarder"),
-                date(),
-                website(),
-                description(),
-            ]
-        },
+        fields: || dated_item("awarder"),
     },
     Section {
         name: "languages",
@@ -178,15 +162,7 @@ pub(crate) const SECTIONS: &[Section] = &[
         item: "publication",
         icon: "books",
         in_sidebar: true,
-        fields: || {
-            vec![
-                text("title"),
-                text("publisher"),
-                date(),
-                website(),
-                description(),
-            ]
-        },
+        fields: || dated_item("publisher"),
     },
 ];
 
@@ -272,7 +248,7 @@ fn items(section: &Section) -> Field {
 fn item_list(name: &str, item: &str, mut fields: Vec<Field>) -> Field {
     fields.extend([flag("hidden").about("Kept, but not printed."), item_id()]);
     // The keys of an item and their indentation, with room for a period's dates and a link.
-    let frame_bytes = 50 * fields.len() + 40;
+    let frame_bytes = 50 * fields.len();
     list_of(
         name,
         Kind {
@@ -306,7 +282,7 @@ fn level() -> Field {
         .about("From 0, which shows none, to 5.")
 }
 
-/// `periods` turns these three into the server's text and dates, and back.
+/// `periods` turns these into the server's text and dates, and back.
 fn period() -> Vec<Field> {
     vec![
         text("start")
@@ -316,11 +292,26 @@ fn period() -> Vec<Field> {
             .within(Limit::YearMonthOrPresent)
             .about("`YYYY`, `YYYY-MM` or `present`."),
         text("period").about("Free text in place of `start` and `end`, such as `Summer 2019`."),
+        stray_dates(),
     ]
 }
 
-fn date() -> Field {
-    text("date").about("`YYYY`, `YYYY-MM` or free text.")
+/// Something that has a title, a source and one date.
+fn dated_item(source: &str) -> Vec<Field> {
+    let date = text("date").about("`YYYY`, `YYYY-MM` or free text.");
+    vec![
+        text("title"),
+        text(source),
+        date,
+        stray_dates(),
+        website(),
+        description(),
+    ]
+}
+
+/// Stored dates that say more than the other fields can.
+fn stray_dates() -> Field {
+    field("stray_dates", Type::Json).read_only()
 }
 
 fn roles() -> Field {
