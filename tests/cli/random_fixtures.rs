@@ -1,6 +1,14 @@
 //! Random valid fixtures survive seeding and read-back.
 
-use proptest::{collection::vec, option, prelude::*, sample::select, test_runner::RngSeed};
+use std::cell::Cell;
+
+use proptest::{
+    collection::vec,
+    option,
+    prelude::*,
+    sample::select,
+    test_runner::{RngSeed, TestRunner},
+};
 use serde_json::{Value, json};
 
 use crate::support::Workspace;
@@ -15,12 +23,51 @@ pub fn seeded(cases: u32) -> ProptestConfig {
     }
 }
 
+/// Words that some layer might take for markup, drop or respell, among any other printable characters.
 fn text() -> impl Strategy<Value = String> {
-    let words = vec![
-        "Ada", "R&D", "<b>", "&amp;", "a\"b'", "Zoë", "東京", "🙂", "no", "007", "x\u{A0}y", "\\",
-        "#1", "a\n\nb", "c\nd", "null", "e\u{301}", "*_[x]_*",
+    let awkward = vec![
+        "Ada",
+        "R&D",
+        "<b>",
+        "&amp;",
+        "a\"b'",
+        "Zoë",
+        "東京",
+        "🙂",
+        "no",
+        "007",
+        "x\u{A0}y",
+        "\\",
+        "#1",
+        "a\n\nb",
+        "c\nd",
+        "null",
+        "e\u{301}",
+        "*_[x]_*",
+        "a\u{200B}b",
+        "\u{200B}",
+        "\u{AD}",
+        "\u{200D}\u{FE0F}",
+        "\u{202E}z",
+        "\u{301}",
+        "\u{2060}",
+        "g\u{2028}h",
+        "i\tj",
+        "k  l",
+        "\u{FFFD}",
+        "**m**",
+        "n\n\n- o\n- p",
+        "q\n1. r",
+        "s\\\nt",
+        "[u](https://v.test/?a&b)",
+        "<u>w</u>",
+        "x\n> y",
+        "<T>",
+        "&nbsp;",
+        "~~z~~",
     ];
-    vec(select(words), 1..4).prop_map(|words| words.join(" "))
+    let word = prop_oneof![4 => select(awkward).prop_map(String::from), 1 => r"[^\p{Cc}\s@`\x{FEFF}\x{FFFE}\x{FFFF}]{1,4}"];
+    vec(word, 1..4).prop_map(|words| words.join(" "))
 }
 
 /// Few days, so that edits and submissions often share one.
@@ -64,6 +111,25 @@ fn resume_edit() -> impl Strategy<Value = Value> {
         .prop_map(|(headline, summary, experience, education, skills)| json!({ "headline": headline, "summary": summary, "experience": experience, "education": education, "skills": skills }))
 }
 
+/// The keys that came with format 2.
+fn further_sections() -> impl Strategy<Value = Value> {
+    let period = prop_oneof![
+        text(),
+        select(vec!["2020", "2020 – Present", "Mar 2020 – Apr 2021"]).prop_map(String::from)
+    ];
+    (text(), text(), period, 0.0..=5.0, any::<bool>()).prop_map(|(name, prose, period, level, flag)| {
+        let project = json!({ "name": name, "period": period, "description": prose, "website": name, "hidden": flag });
+        json!({
+            "projects": [project],
+            "awards": [{ "title": name, "date": period, "description": { "html": prose } }],
+            "languages": [{ "language": name, "level": level }],
+            "custom_sections": [{ "title": name, "experience": [{ "employer": name, "roles": [{ "period": period }] }] }],
+            "sections": { "summary": { "title": name, "hidden": flag } },
+            "design": { "page": { "date_format": if flag { "long" } else { "iso" } } },
+        })
+    })
+}
+
 fn application() -> impl Strategy<Value = Value> {
     let stages = vec(
         select(vec![
@@ -103,15 +169,60 @@ fn account() -> impl Strategy<Value = Value> {
     })
 }
 
-proptest! {
-    #![proptest_config(seeded(40))]
+/// How many applications are sent with a resume, worked out from the file alone.
+fn sent_resumes(account: &Value) -> usize {
+    let mut count = 0;
+    for application in account["applications"].as_array().unwrap() {
+        let stages = application["stages"].as_array().unwrap();
+        let is_sent = stages
+            .iter()
+            .any(|entry| entry["stage"] != "saved" && entry["stage"] != "closed");
+        count += usize::from(is_sent && application["resume"].is_string());
+    }
+    count
+}
 
-    #[test]
-    fn survive_seeding_and_read_back(account in account()) {
+/// Returns how many of the accounts were valid.
+fn check_read_back(accounts: impl Strategy<Value = Value>, cases: u32) -> u32 {
+    let valid = Cell::new(0);
+    let result = TestRunner::new(seeded(cases)).run(&accounts, |account| {
         let workspace = Workspace::new();
         workspace.write("fixture/account.yaml", format!("{account:#}"));
-        workspace.write("fixture/questions.yaml", "format: 1\nquestions: [{ id: n, ask: How many?, derive: [from: applications, follow: sent_resume.experience, count] }]");
-        workspace.run("generate").exits(0);
-        workspace.run("seed --seed --sandbox").exits(0);
-    }
+        let question = "{ id: n, ask: How many?, derive: [from: applications, follow: sent_resume, count] }";
+        workspace.write("fixture/questions.yaml", format!("format: 1\nquestions: [{question}]"));
+        let generated = workspace.run("generate");
+        if generated.code != Some(0) {
+            // Random Markdown may say what the editor or a letter cannot hold, and nothing else may be refused.
+            let ran = generated.exits(1);
+            let mut errors = ran.err.lines().filter(|line| line.starts_with("error: ") && !line.contains(" in the suite"));
+            prop_assert!(errors.clone().count() > 0);
+            prop_assert!(errors.all(|line| line.contains("Markdown reads") || line.contains("letter's markup")), "{}", ran.err);
+            return Ok(());
+        }
+        let report = workspace.run("seed --seed --sandbox --json").exits(0).json();
+        prop_assert_eq!(&report["answers"][0]["found"], &json!(sent_resumes(&account).to_string()));
+        valid.set(valid.get() + 1);
+        Ok(())
+    });
+    result.unwrap();
+    valid.get()
+}
+
+#[test]
+fn every_format_1_account_survives_read_back() {
+    assert_eq!(check_read_back(account(), 30), 30);
+}
+
+#[test]
+fn whatever_validates_in_format_2_survives_read_back() {
+    let accounts = (account(), further_sections()).prop_map(|(mut account, further)| {
+        account["format"] = json!(2);
+        let first = account["resumes"][0]["revisions"][0]
+            .as_object_mut()
+            .unwrap();
+        first.extend(further.as_object().unwrap().clone());
+        account
+    });
+    let valid = check_read_back(accounts, 40);
+    assert!(valid >= 20, "only {valid} were valid");
 }

@@ -342,3 +342,29 @@ fn replies_of_a_real_model_server() {
         assert_eq!(server.calls().len(), calls);
     }
 }
+
+#[test]
+#[ignore = "needs RESUME_EVAL_RECORDINGS"]
+fn the_servers_sample_resume_is_sent_as_it_was_exported() {
+    let workspace = Workspace::new();
+    crate::import::import_sample(&workspace);
+    workspace.run("verify --sandbox").exits(0).says("6 of 6");
+
+    let server = recorded_server(|_| None);
+    // The recording lists no resume afterwards, so read-back finds it missing.
+    workspace.against(&server).run("seed --seed").exits(1);
+    let mut sent = server
+        .requests()
+        .into_iter()
+        .find(|request| request.method == "PUT")
+        .unwrap()
+        .body["data"]
+        .take();
+    // 5.2 drops these two settings of version 6.
+    sent["picture"].as_object_mut().unwrap().remove("fit");
+    sent["metadata"]["page"]
+        .as_object_mut()
+        .unwrap()
+        .remove("dateFormat");
+    assert_eq!(sent, crate::import::sample_as_imported());
+}
