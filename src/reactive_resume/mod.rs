@@ -3,6 +3,8 @@
 pub(crate) mod calls;
 pub(crate) mod editor;
 mod error;
+#[cfg(test)]
+mod leaf_tests;
 pub(crate) mod limits;
 mod origin;
 mod pace;
