@@ -3,6 +3,7 @@
 
 mod measure;
 mod mock;
+mod whole;
 
 use std::{cell::Cell, time::Duration};
 
@@ -24,6 +25,7 @@ fn main() {
         ("built-in", built_in as fn(&Bench)),
         ("latency", latency),
         ("scale", scale),
+        ("resumes", resumes),
         ("run", run),
         ("peers", peers),
         ("reports", reports),
@@ -195,6 +197,45 @@ fn scale(bench: &Bench) {
                 median(|| bench.ours(&format!("{command} --suite {suite}"), proof)),
             );
         }
+    }
+}
+
+fn resumes(bench: &Bench) {
+    heading("1000 revisions of a resume with a 200 KB summary");
+    whole::write_revisions(&bench.directory.join("revised"), 1_000);
+    bench.ours("generate --suite revised", "Wrote");
+    row(
+        "`validate`",
+        median(|| bench.ours("validate --suite revised", "is valid")),
+    );
+    row(
+        "`verify --sandbox`",
+        median(|| bench.ours("verify --sandbox --suite revised", "✓ MCP")),
+    );
+
+    for count in [1, 100, 1_000] {
+        heading(&format!(
+            "An export of {count} × a resume with every section"
+        ));
+        whole::write_export(bench, "export.json", count);
+        let mut suite = String::new();
+        let import = || {
+            suite = fresh();
+            bench.ours(
+                &format!("init {suite} --from export.json"),
+                "Made the suite",
+            )
+        };
+        row("`init --from`", median(import));
+        row(
+            "`validate`",
+            median(|| bench.ours(&format!("validate --suite {suite}"), "is valid")),
+        );
+        let verify = format!("verify --sandbox --suite {suite}");
+        row(
+            "`verify --sandbox`",
+            median(|| bench.ours(&verify, "✓ MCP")),
+        );
     }
 }
 
