@@ -50,6 +50,26 @@ fn the_built_in_and_generated_files_fit_their_schemas() {
 }
 
 #[test]
+#[ignore = "needs RESUME_EVAL_PYTHON"]
+fn a_whole_resume_fits_the_schemas() {
+    let workspace = Workspace::initialised();
+    for stem in ["account", "questions", "scenarios"] {
+        let file = format!("fixture/{stem}.yaml");
+        let text = std::fs::read(crate::support::repository("tests/suites/whole").join(&file));
+        workspace.write(&file, text.unwrap());
+    }
+    // The reader takes a word in any case, and an editor offers the usual one.
+    workspace.edit("fixture/account.yaml", "Pikachu", "pikachu");
+    python(&workspace, "tests/outside/check_schemas.py", &[])
+        .exits(0)
+        .says("scenarios fits");
+    workspace.edit("fixture/account.yaml", "level: 2", "level: 9");
+    python(&workspace, "tests/outside/check_schemas.py", &[])
+        .exits(1)
+        .says("maximum");
+}
+
+#[test]
 #[ignore = "needs RESUME_EVAL_PYTHON and MCP_BUILDER_SKILL"]
 fn the_mcp_builder_evaluator_scores_a_scripted_solver_in_full() {
     let (server, model) = (
