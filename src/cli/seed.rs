@@ -1,7 +1,8 @@
-//! `seed`
+//! `seed`: prints the plan, or carries it out and says how that went.
 
 use std::path::PathBuf;
 
+use indicatif::ProgressBar;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
@@ -17,7 +18,7 @@ use crate::{
     fixture::Suite,
     reactive_resume::{Generation, KEY_QUOTA},
     sandbox::{self, Sandbox},
-    seed::{self, Plan, SeedError, Stopped},
+    seed::{self, Plan, SeedError, Seeded, Stopped},
     table::table,
 };
 
@@ -61,13 +62,13 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
 
 fn dry_run(suite: &Suite, plan: &Plan, as_json: bool) -> Outcome {
     let (mut text, mut facts) = validate::describe(suite, false);
-    let (needs, requests) = (
-        suite.needs_beyond_5_2(),
-        plan.requests(suite.account(), Generation::V6),
-    );
-    let on_5_2 = needs
-        .is_empty()
-        .then(|| plan.requests(suite.account(), Generation::V5));
+    let needs = suite.needs_beyond_5_2();
+    let requests = plan.requests(suite.account(), Generation::V6);
+    let on_5_2 = if needs.is_empty() {
+        Some(plan.requests(suite.account(), Generation::V5))
+    } else {
+        None
+    };
     text += &format!("\nPlan: {}\n{plan}\n", counted(plan.writes(), "write"));
     text += &match on_5_2 {
         Some(on_5_2) => format!(
@@ -87,20 +88,14 @@ fn dry_run(suite: &Suite, plan: &Plan, as_json: bool) -> Outcome {
         "Nothing was sent.\nNext: `resume-eval seed --seed{}` writes this to an empty account; add --sandbox to try it on the stand-in.\n",
         suite::flag(&suite.location)
     );
+    // A large plan is costly to convert, so that is done only if it will be printed.
     if as_json {
         facts["plan"] = json!(plan.steps);
     }
-    (
-        facts["requests"],
-        facts["requests_on_5_2"],
-        facts["over_quota"],
-        facts["needs_beyond_5_2"],
-    ) = (
-        json!(requests),
-        json!(on_5_2),
-        json!(over_quota),
-        json!(needs),
-    );
+    facts["requests"] = json!(requests);
+    facts["requests_on_5_2"] = json!(on_5_2);
+    facts["over_quota"] = json!(over_quota);
+    facts["needs_beyond_5_2"] = json!(needs);
     Outcome::new(Exit::Held, text, facts)
 }
 
@@ -110,25 +105,20 @@ async fn execute(
     plan: &Plan<'_>,
     stop: CancellationToken,
 ) -> Result<Outcome, Failure> {
-    let target = match args.sandbox {
-        true => Target::embedded(&Sandbox::default(), sandbox::WRITE_KEY).await?,
-        false => Target::configured(&Environment::load()?, WRITE_KEY)?,
+    let target = if args.sandbox {
+        Target::embedded(&Sandbox::default(), sandbox::WRITE_KEY).await?
+    } else {
+        Target::configured(&Environment::load()?, WRITE_KEY)?
     };
     suite::announce(suite);
     let client = target.client(args.concurrency);
-    let journal = (!args.sandbox).then(|| args.journal.clone().unwrap_or(DEFAULT_JOURNAL.into()));
-    let bar = terminal::progress_bar(plan.writes(), "writes");
-    let progress = |done: usize| {
-        let first = bar.position() == 0;
-        bar.set_position(done as u64);
-        if first {
-            // What an earlier run wrote says nothing of this one's speed.
-            bar.reset_eta();
-        }
-        if done == plan.writes() {
-            bar.set_message("(reading back)");
-        }
+    // A sandbox ends with this process, so there would be nothing to resume.
+    let journal = if args.sandbox {
+        None
+    } else {
+        Some(args.journal.clone().unwrap_or(DEFAULT_JOURNAL.into()))
     };
+    let bar = terminal::progress_bar(plan.writes(), "writes");
     let result = seed::seed(
         suite,
         plan,
@@ -137,40 +127,19 @@ async fn execute(
             journal: journal.as_deref(),
             resume: args.resume,
             stop,
-            progress: Some(&progress),
+            progress: Some(&|done| show_progress(&bar, done, plan.writes())),
         },
     )
     .await;
     bar.finish_and_clear();
 
     let flag = suite::flag(&suite.location);
-    let seeded = result.map_err(|error| match error {
-        SeedError::Stopped(stopped) => unfinished(&stopped, plan, args, &flag),
-        SeedError::Journal(_) => {
-            Failure::new(Exit::Usage, format!("{error}\nNothing was written."))
-        }
-        _ => Failure::new(Exit::Refused, format!("{error}\nNothing was written.")),
-    })?;
-    let next = match (seeded.proof.holds(), args.sandbox) {
-        (false, _) => "the server did not store what was sent, so these answers cannot be trusted on it. Nothing was deleted; mend the cause and seed a new, empty account.".into(),
-        (true, true) => format!("this sandbox is gone. To seed a real server, set MCP_EVALUATION_APP_URL and {WRITE_KEY} and run `resume-eval seed --seed{flag}`."),
-        (true, false) => format!("put a read-only key in MCP_EVALUATION_READ_API_KEY, then `resume-eval verify{flag}` proves the answers through MCP."),
-    };
-    let writes = counted(seeded.writes, "write");
-    let answers = proof::answers(&seeded.proof);
-    let verdict =
-        proof::warnings(&[&seeded.proof]) + &proof::verdict(&seeded.proof, "Read back over REST");
-    let text = format!(
-        "Seeded {} at {} with {writes}.\n\n{answers}\n{verdict}Next: {next}",
-        seeded.server, target.origin
-    )
-    .replace("\n\n\n", "\n");
+    let seeded = result.map_err(|error| failure(error, plan, args, &flag))?;
+    let text = summary(&seeded, &target, &next_step(&seeded, args, &flag));
     let mut facts = json!(seeded);
-    (facts["suite"], facts["origin"], facts["requests"]) = (
-        json!(suite.location.to_string()),
-        json!(target.origin.to_string()),
-        json!(client.requests()),
-    );
+    facts["suite"] = json!(suite.location.to_string());
+    facts["origin"] = json!(target.origin.to_string());
+    facts["requests"] = json!(client.requests());
     Ok(Outcome::new(
         Exit::unless(seeded.proof.holds()),
         text,
@@ -178,6 +147,55 @@ async fn execute(
     ))
 }
 
+fn show_progress(bar: &ProgressBar, done: usize, writes: usize) {
+    let first = bar.position() == 0;
+    bar.set_position(done as u64);
+    if first {
+        // What an earlier run wrote says nothing of this one's speed.
+        bar.reset_eta();
+    }
+    if done == writes {
+        bar.set_message("(reading back)");
+    }
+}
+
+fn summary(seeded: &Seeded, target: &Target, next: &str) -> String {
+    let writes = counted(seeded.writes, "write");
+    let answers = proof::answers(&seeded.proof);
+    let warnings = proof::warnings(&[&seeded.proof]);
+    let verdict = proof::verdict(&seeded.proof, "Read back over REST");
+    let text = format!(
+        "Seeded {} at {} with {writes}.\n\n{answers}\n{warnings}{verdict}Next: {next}",
+        seeded.server, target.origin
+    );
+    // With no answers to show, their place would be a gap.
+    text.replace("\n\n\n", "\n")
+}
+
+fn next_step(seeded: &Seeded, args: &Args, suite_flag: &str) -> String {
+    if !seeded.proof.holds() {
+        "the server did not store what was sent, so these answers cannot be trusted on it. Nothing was deleted; mend the cause and seed a new, empty account.".into()
+    } else if args.sandbox {
+        format!(
+            "this sandbox is gone. To seed a real server, set MCP_EVALUATION_APP_URL and {WRITE_KEY} and run `resume-eval seed --seed{suite_flag}`."
+        )
+    } else {
+        format!(
+            "put a read-only key in MCP_EVALUATION_READ_API_KEY, then `resume-eval verify{suite_flag}` proves the answers through MCP."
+        )
+    }
+}
+
+fn failure(error: SeedError, plan: &Plan, args: &Args, suite_flag: &str) -> Failure {
+    let exit = match &error {
+        SeedError::Stopped(stopped) => return unfinished(stopped, plan, args, suite_flag),
+        SeedError::Journal(_) => Exit::Usage,
+        _ => Exit::Refused,
+    };
+    Failure::new(exit, format!("{error}\nNothing was written."))
+}
+
+/// Says what a stopped run left on the server, and how to go on.
 fn unfinished(stopped: &Stopped, plan: &Plan, args: &Args, suite_flag: &str) -> Failure {
     let mut text = format!(
         "{}\n{} of {} are done, and nothing was deleted.\n",
@@ -186,15 +204,11 @@ fn unfinished(stopped: &Stopped, plan: &Plan, args: &Args, suite_flag: &str) -> 
         counted(plan.writes(), "write")
     );
     if !stopped.created.is_empty() {
-        text += &format!(
-            "Created:\n{}",
-            table(
-                stopped
-                    .created
-                    .iter()
-                    .map(|(record, id)| [id.clone(), record.clone()])
-            )
-        );
+        let rows = stopped
+            .created
+            .iter()
+            .map(|(record, id)| [id.clone(), record.clone()]);
+        text += &format!("Created:\n{}", table(rows));
     }
     if !stopped.in_doubt.is_empty() {
         text += &format!(
@@ -203,11 +217,10 @@ fn unfinished(stopped: &Stopped, plan: &Plan, args: &Args, suite_flag: &str) -> 
         );
     }
     if !args.sandbox {
-        let journal = args
-            .journal
-            .as_ref()
-            .map(|path| format!(" --journal {}", suite::quoted(path)))
-            .unwrap_or_default();
+        let journal = match &args.journal {
+            Some(path) => format!(" --journal {}", suite::quoted(path)),
+            None => String::new(),
+        };
         text += &format!(
             "Next: `resume-eval seed --seed --resume{suite_flag}{journal}` goes on from here, and repeats nothing."
         );

@@ -23,81 +23,128 @@ pub(super) async fn execute(
     generation: Generation,
     journal: &mut Journal,
     stop: &CancellationToken,
-    on_write: &dyn Fn(),
+    on_write: &mut dyn FnMut(),
 ) -> Result<(), Cause> {
-    let mut waiting_for = vec![0; plan.writes()];
-    let mut unlocks = vec![Vec::new(); plan.writes()];
-    for (number, step) in plan.steps.iter().enumerate() {
-        for &earlier in step
-            .after
-            .iter()
-            .filter(|earlier| !journal.is_done(**earlier))
-        {
-            waiting_for[number] += 1;
-            unlocks[earlier].push(number);
-        }
-    }
-    let mut ready: BinaryHeap<_> = (0..plan.writes())
-        .filter(|step| waiting_for[*step] == 0 && !journal.is_done(*step))
-        .map(Reverse)
-        .collect();
-    let (mut under_way, mut failure) = (FuturesUnordered::new(), None);
-    let mut patience = std::pin::pin!(async {
+    let mut queue = StepQueue::new(plan, journal);
+    let mut under_way = FuturesUnordered::new();
+    // Only the first failure is kept.
+    let mut failure = None;
+    let mut grace_over = std::pin::pin!(async {
         stop.cancelled().await;
         tokio::time::sleep(GRACE).await;
     });
 
     loop {
         while failure.is_none() && !stop.is_cancelled() && under_way.len() < client.concurrency {
-            let Some(Reverse(number)) = ready.pop() else {
+            let Some(number) = queue.pop_ready() else {
                 break;
             };
-            match journal.sending(number) {
-                Ok(()) => {
-                    let (step, ids) = (&plan.steps[number], Ids::of(&plan.steps[number], journal));
-                    let dated_late = generation == Generation::V5
-                        && number <= step.record + 1
-                        && plan.moves_on_first_day(step.record);
-                    under_way.push(async move {
-                        (
-                            number,
-                            perform(client, generation, &step.action, ids, dated_late).await,
-                        )
-                    });
-                }
-                Err(error) => failure = Some(Cause::Journal(error)),
+            if let Err(error) = journal.sending(number) {
+                failure = Some(Cause::Journal(error));
+                break;
             }
+            let step = &plan.steps[number];
+            let ids = Ids::of(step, journal);
+            let dated_late = is_dated_late(plan, number, generation);
+            under_way.push(async move {
+                let result = perform(client, generation, &step.action, ids, dated_late).await;
+                (number, result)
+            });
         }
+
         let finished = tokio::select! {
             finished = under_way.next() => finished,
-            () = &mut patience => None,
+            () = &mut grace_over => None,
         };
-        match finished {
-            Some((number, Ok(id))) => {
-                failure = failure.or(journal.done(number, id).err().map(Cause::Journal));
-                on_write();
-                for &next in &unlocks[number] {
-                    waiting_for[next] -= 1;
-                    ready.extend((waiting_for[next] == 0).then_some(Reverse(next)));
+        // Either nothing is under way, or we have stopped waiting for it.
+        let Some((number, result)) = finished else {
+            break;
+        };
+        match result {
+            Ok(id) => {
+                if let Err(error) = journal.done(number, id) {
+                    failure.get_or_insert(Cause::Journal(error));
                 }
+                on_write();
+                queue.finish(number);
             }
-            Some((number, Err(error))) => {
-                failure = failure.or(Some(Cause::Write {
+            Err(error) => {
+                failure.get_or_insert(Cause::Write {
                     step: number,
                     description: plan.describe(number),
                     error,
-                }))
+                });
             }
-            None => break,
         }
     }
-    failure
-        .or((journal.finished() < plan.writes()).then_some(Cause::Interrupted))
-        .map_or(Ok(()), Err)
+
+    match failure {
+        Some(cause) => Err(cause),
+        None if journal.finished() < plan.writes() => Err(Cause::Interrupted),
+        None => Ok(()),
+    }
+}
+
+/// The steps still to send. A step is ready once all that it waits for are done.
+struct StepQueue {
+    /// For each step, how many unfinished steps it waits for.
+    waiting_for: Vec<usize>,
+    /// For each step, the steps that wait for it.
+    dependents: Vec<Vec<usize>>,
+    /// Reversed, so that the step earliest in the plan comes out first.
+    ready: BinaryHeap<Reverse<usize>>,
+}
+
+impl StepQueue {
+    /// Leaves out the steps that an earlier run finished.
+    fn new(plan: &Plan, journal: &Journal) -> Self {
+        let mut queue = Self {
+            waiting_for: vec![0; plan.writes()],
+            dependents: vec![Vec::new(); plan.writes()],
+            ready: BinaryHeap::new(),
+        };
+        for (number, step) in plan.steps.iter().enumerate() {
+            for &earlier in &step.after {
+                if !journal.is_done(earlier) {
+                    queue.waiting_for[number] += 1;
+                    queue.dependents[earlier].push(number);
+                }
+            }
+            if queue.waiting_for[number] == 0 && !journal.is_done(number) {
+                queue.ready.push(Reverse(number));
+            }
+        }
+        queue
+    }
+
+    fn pop_ready(&mut self) -> Option<usize> {
+        let Reverse(number) = self.ready.pop()?;
+        Some(number)
+    }
+
+    /// Makes ready the steps that waited only for this one.
+    fn finish(&mut self, number: usize) {
+        for &dependent in &self.dependents[number] {
+            self.waiting_for[dependent] -= 1;
+            if self.waiting_for[dependent] == 0 {
+                self.ready.push(Reverse(dependent));
+            }
+        }
+    }
+}
+
+/// Whether a step creates an application undated, or is the next one, which supplies the date.
+/// [`Plan::moves_on_first_day`] says why 5.2 needs that.
+fn is_dated_late(plan: &Plan, number: usize, generation: Generation) -> bool {
+    let create_step = plan.steps[number].record;
+    generation == Generation::V5
+        && number <= create_step + 1
+        && plan.moves_on_first_day(create_step)
 }
 
 /// The server's ids of the records that a step names.
 struct Ids {
+    /// Empty for a step that creates its record, which has no id yet.
     record: String,
     resume: Option<String>,
     letter: Option<String>,
@@ -105,21 +152,29 @@ struct Ids {
 
 impl Ids {
     fn of(step: &Step, journal: &Journal) -> Self {
-        let (resume, letter) = match step.action {
-            Action::CreateLetter { resume, .. } => (resume, None),
-            Action::CreateApplication { resume, letter, .. } => (resume, letter),
-            _ => (None, None),
+        let resume_step = match step.action {
+            Action::CreateLetter { resume, .. } | Action::CreateApplication { resume, .. } => {
+                resume
+            }
+            _ => None,
         };
-        let id = |step: Option<usize>| journal.id(step?).map(str::to_owned);
+        let letter_step = match step.action {
+            Action::CreateApplication { letter, .. } => letter,
+            _ => None,
+        };
         Self {
-            record: id(Some(step.record)).unwrap_or_default(),
-            resume: id(resume),
-            letter: id(letter),
+            record: id_created_by(Some(step.record), journal).unwrap_or_default(),
+            resume: id_created_by(resume_step, journal),
+            letter: id_created_by(letter_step, journal),
         }
     }
 }
 
-/// Returns the id of the record created, if any.
+fn id_created_by(step: Option<usize>, journal: &Journal) -> Option<String> {
+    journal.id(step?).map(str::to_owned)
+}
+
+/// Sends one write. Returns the id of the record created, if any.
 async fn perform(
     client: &Client,
     generation: Generation,
