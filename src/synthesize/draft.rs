@@ -1,5 +1,7 @@
 //! The parts that generated questions are put together from. Each adds its words and its steps at once,
 //! so that the two cannot come to say different things.
+//!
+//! A part returns `None` if the application does not suit it, and the draft is then dropped.
 
 use super::dice::Dice;
 use crate::{
@@ -13,7 +15,9 @@ pub(super) struct Draft<'a> {
     pub account: &'a Records,
     pub application: &'a Record,
     pub dice: &'a mut Dice,
+    /// The question's words so far.
     pub ask: String,
+    /// The steps that derive its answer.
     pub steps: Vec<Step>,
     /// Shortcuts that must go wrong, or the question is dropped.
     pub traps: Vec<Shortcut>,
@@ -21,6 +25,7 @@ pub(super) struct Draft<'a> {
     pub names_company: bool,
 }
 
+// The sentences that end a question and say what form its answer takes.
 pub(super) const NAME: &str = "Answer with the name alone, exactly as it is stored.";
 pub(super) const TEXT: &str = "Answer with that text alone, exactly as it is stored.";
 pub(super) const NUMBER: &str = "Answer with the integer alone.";
@@ -34,6 +39,18 @@ pub(super) fn round_tag(application: &Record) -> &str {
 }
 
 impl<'a> Draft<'a> {
+    pub fn new(account: &'a Records, application: &'a Record, dice: &'a mut Dice) -> Self {
+        Self {
+            account,
+            application,
+            dice,
+            ask: String::new(),
+            steps: Vec::new(),
+            traps: Vec::new(),
+            names_company: false,
+        }
+    }
+
     pub fn tag(&self) -> &'a str {
         round_tag(self.application)
     }
@@ -61,16 +78,19 @@ impl<'a> Draft<'a> {
             .any(|record| record.text(field) == value)
     }
 
+    /// Adds words to the question.
     pub fn say(&mut self, words: impl AsRef<str>) -> &mut Self {
         self.ask.push_str(words.as_ref());
         self
     }
 
+    /// Adds a step to the derivation.
     pub fn step(&mut self, step: Step) -> &mut Self {
         self.steps.push(step);
         self
     }
 
+    /// Keeps the records that have `value` at `path`.
     pub fn is(&mut self, path: &str, value: impl ToString) -> &mut Self {
         self.step(Step::Where(Condition {
             path: path.into(),
@@ -100,6 +120,7 @@ impl<'a> Draft<'a> {
         }))
     }
 
+    /// Requires that this shortcut gives a wrong answer.
     pub fn trap(&mut self, trap: Shortcut) -> &mut Self {
         self.traps.push(trap);
         self
@@ -116,11 +137,13 @@ impl<'a> Draft<'a> {
         )
     }
 
+    /// Ends the question. Always `Some`, so that a family can end with this call.
     pub fn ask(&mut self, question: impl AsRef<str>, format: &str) -> Option<()> {
         self.say(question).say(" ").say(format);
         Some(())
     }
 
+    /// Starts the derivation from the applications of this round. Adds no words.
     fn tagged(&mut self) -> &mut Self {
         let tag = self.tag();
         self.step(Step::From(APPLICATIONS.into())).is("tags", tag)
@@ -165,36 +188,26 @@ impl<'a> Draft<'a> {
             "{name} is a contact on one of the applications tagged \"{}\". Take that application. ",
             self.tag()
         );
-        Some(
-            self.tagged()
-                .is("contacts.name", name)
-                .step(Step::One)
-                .say(words),
-        )
+        self.tagged().is("contacts.name", name).step(Step::One);
+        Some(self.say(words))
     }
 
     /// Picks the application by the claim in the letter that it sent.
     pub fn by_sent_claim(&mut self) -> Option<&mut Self> {
-        let claim = self
-            .application
-            .record("sent_letter")?
-            .text("text")
-            .rsplit_once(" I ")?
-            .1
-            .trim_end_matches('.');
+        let letter = self.application.record("sent_letter")?.text("text");
+        // A generated letter ends with its claim: "… I <claim>."
+        let (_, ending) = letter.rsplit_once(" I ")?;
+        let claim = ending.trim_end_matches('.');
         let condition = Condition {
             path: "sent_letter.text".into(),
             contains: Some(claim.into()),
             ..Condition::default()
         };
         let words = format!("find the one whose cover letter, as submitted, says \"{claim}\". ");
-        Some(
-            self.among_at_stage()?
-                .step(Step::Where(condition))
-                .step(Step::One)
-                .trap(Shortcut::CurrentDocument)
-                .say(words),
-        )
+        self.among_at_stage()?;
+        self.step(Step::Where(condition)).step(Step::One);
+        self.trap(Shortcut::CurrentDocument);
+        Some(self.say(words))
     }
 
     /// Picks the application by the headline of the resume that it sent.
@@ -202,33 +215,30 @@ impl<'a> Draft<'a> {
         let headline = self.application.record("sent_resume")?.text("headline");
         let words =
             format!("find the one whose resume, as submitted, had the headline \"{headline}\". ");
-        Some(
-            self.among_at_stage()?
-                .is("sent_resume.headline", headline)
-                .step(Step::One)
-                .trap(Shortcut::CurrentDocument)
-                .say(words),
-        )
+        self.among_at_stage()?;
+        self.is("sent_resume.headline", headline).step(Step::One);
+        self.trap(Shortcut::CurrentDocument);
+        Some(self.say(words))
     }
 
     /// Picks the application whose interview is the first or last of those at its stage.
     pub fn by_interview_order(&mut self) -> Option<&mut Self> {
         let path = "interviews.at".to_owned();
+        // Rolled even if the stage then rules the question out; a seed's output depends on that.
         let (step, word) = if self.dice.percent(50) {
             (Step::Earliest(path), "earliest")
         } else {
             (Step::Latest(path), "latest")
         };
-        Some(self.among_at_stage()?.step(step).say(format!(
-            "find the one that has the {word} interview, by start time in UTC. "
-        )))
+        let words = format!("find the one that has the {word} interview, by start time in UTC. ");
+        self.among_at_stage()?;
+        Some(self.step(step).say(words))
     }
 
     /// Moves to one of the named versions of the application's resume.
     pub fn named_version(&mut self) -> Option<&'a str> {
-        let name = self
-            .any_record(self.linked("resume")?, "versions")?
-            .text("name");
+        let resume = self.linked("resume")?;
+        let name = self.any_record(resume, "versions")?.text("name");
         self.by_company()
             .follow("resume.versions")
             .is("name", name)

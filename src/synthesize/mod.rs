@@ -9,12 +9,16 @@ mod questions;
 mod timeline;
 mod words;
 
+use std::fmt;
+
 pub use self::families::Topic;
+use self::questions::Chosen;
 use crate::{
     diagnostic::counted,
     fixture::{History, Location, SuiteFiles, format::QuestionsFile},
     question::{Difficulty, xml},
     reactive_resume::Generation,
+    record::Records,
     yaml::{self, FORMAT},
 };
 
@@ -50,8 +54,18 @@ pub struct Synthesized {
 
 /// The account cannot give as many good questions as were asked for.
 #[derive(Debug, thiserror::Error)]
-#[error("this account gives only {} with these options; ask for {}more applications, or other topics and difficulties", counted(*.0, "distinct, fair question"), if *.0 > 0 { "that many, " } else { "" })]
 pub struct TooFewQuestions(pub usize);
+
+impl fmt::Display for TooFewQuestions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let available = counted(self.0, "distinct, fair question");
+        let that_many = if self.0 > 0 { "that many, " } else { "" };
+        write!(
+            f,
+            "this account gives only {available} with these options; ask for {that_many}more applications, or other topics and difficulties"
+        )
+    }
+}
 
 /// Invents an account and its questions.
 pub fn synthesize(options: &Options) -> Result<Synthesized, TooFewQuestions> {
@@ -63,26 +77,24 @@ pub fn synthesize(options: &Options) -> Result<Synthesized, TooFewQuestions> {
     let comment = format!("All invented, by: {}", options.command());
     let account = yaml::write("account", &comment, &file);
     let history = History::replay(file, &mut Vec::new());
-    let mut wanted = options.questions.unwrap_or(USUAL_QUESTIONS);
-    // How many may share an answer depends on how many there are, so a smaller number is tried afresh.
-    let chosen = loop {
-        match questions::choose(&history.account, options, wanted) {
-            chosen if chosen.len() == wanted => break chosen,
-            fewer => wanted = fewer.len(),
-        }
-    };
+    let chosen = choose_as_many_as_possible(&history.account, options);
+    // A large account takes much memory, and nothing below needs it.
     drop(history);
-    if wanted == 0 || options.questions.is_some_and(|asked| asked != wanted) {
-        return Err(TooFewQuestions(wanted));
+    let count = chosen.len();
+    if count == 0 || options.questions.is_some_and(|asked| asked != count) {
+        return Err(TooFewQuestions(count));
     }
 
-    let evaluation = xml::write(chosen.iter().map(|(authored, answer)| xml::Pair {
-        question: authored.ask.clone(),
-        answer: answer.clone(),
+    let evaluation = xml::write(chosen.iter().map(|question| xml::Pair {
+        question: question.authored.ask.clone(),
+        answer: question.answer.clone(),
     }));
     let questions = QuestionsFile {
         format: FORMAT,
-        questions: chosen.into_iter().map(|(authored, _)| authored).collect(),
+        questions: chosen
+            .into_iter()
+            .map(|question| question.authored)
+            .collect(),
     };
     let files = SuiteFiles {
         location: Location::Directory(".".into()),
@@ -92,8 +104,22 @@ pub fn synthesize(options: &Options) -> Result<Synthesized, TooFewQuestions> {
     Ok(Synthesized {
         files,
         evaluation,
-        questions: wanted,
+        questions: count,
     })
+}
+
+/// As many questions as were asked for, or as the account gives if that is fewer.
+fn choose_as_many_as_possible(account: &Records, options: &Options) -> Vec<Chosen> {
+    let mut wanted = options.questions.unwrap_or(USUAL_QUESTIONS);
+    loop {
+        let chosen = questions::choose(account, options, wanted);
+        if chosen.len() == wanted {
+            return chosen;
+        }
+        // How many may share an answer depends on how many there are, so a smaller number is
+        // tried afresh.
+        wanted = chosen.len();
+    }
 }
 
 impl Options {

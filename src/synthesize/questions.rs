@@ -16,13 +16,22 @@ use crate::{
 };
 
 /// A family that fails this often in a row has run dry; trying all of a large account would take seconds.
-const PATIENCE: usize = 500;
+const MOST_FAILURES_IN_A_ROW: usize = 500;
+
+/// A question that passed every check.
+pub(super) struct Chosen {
+    pub authored: Authored,
+    pub answer: String,
+}
 
 /// A family's walk through the applications.
 struct Cursor {
     family: &'static Family,
+    /// Where in [`Chooser::order`] the walk begins. It wraps around at the end.
     start: usize,
+    /// How many applications it has tried.
     tried: usize,
+    /// How many questions it has made.
     made: usize,
 }
 
@@ -35,41 +44,35 @@ struct Chooser<'a> {
     order: Vec<usize>,
     /// The positions of the applications of each round.
     rounds: HashMap<&'a str, Vec<usize>>,
+    /// The wording of each question chosen so far.
     asked: HashSet<String>,
+    /// How many of those questions have each answer.
     answers: HashMap<String, usize>,
+    /// How many questions may share an answer.
     most_alike: usize,
 }
 
 /// Up to `wanted` questions with their answers. Fewer means that the account gives no more.
-pub(super) fn choose(
-    account: &Records,
-    options: &Options,
-    wanted: usize,
-) -> Vec<(Authored, String)> {
+pub(super) fn choose(account: &Records, options: &Options, wanted: usize) -> Vec<Chosen> {
     let applications = account.list(APPLICATIONS);
+    // A seed's output depends on the order of the rolls: families, their starts, then applications.
     let mut dice = Dice::new(options.rng_seed);
-    let mut rounds = HashMap::<_, Vec<_>>::new();
-    for (position, application) in applications.iter().enumerate() {
-        rounds
-            .entry(round_tag(application))
-            .or_default()
-            .push(position);
-    }
-    let suits = |family: &&Family| {
-        family.fits(options.server)
-            && (options.topics.is_empty() || options.topics.contains(&family.topic))
-    };
-    let cursors = dice
-        .shuffled(FAMILIES.iter().filter(suits))
-        .into_iter()
-        .map(|family| Cursor {
+    let families = dice.shuffled(FAMILIES.iter().filter(|family| is_wanted(family, options)));
+    let mut historical = VecDeque::new();
+    let mut current = VecDeque::new();
+    for family in families {
+        let cursor = Cursor {
             family,
             start: dice.count(0..=applications.len()),
             tried: 0,
             made: 0,
-        });
-    let (mut historical, mut current): (VecDeque<_>, VecDeque<_>) =
-        cursors.partition(|cursor| cursor.family.needs == Needs::History);
+        };
+        if family.needs == Needs::History {
+            historical.push_back(cursor);
+        } else {
+            current.push_back(cursor);
+        }
+    }
     let order = dice.shuffled(0..applications.len());
     let mut chooser = Chooser {
         applications,
@@ -77,13 +80,14 @@ pub(super) fn choose(
         options,
         dice,
         order,
-        rounds,
+        rounds: positions_by_round(applications),
         asked: HashSet::new(),
         answers: HashMap::new(),
         most_alike: most_alike(wanted),
     };
 
-    let (mut chosen, mut from_history) = (Vec::new(), 0);
+    let mut chosen = Vec::new();
+    let mut from_history = 0;
     while chosen.len() < wanted {
         // At least half need history, unless the chosen topics and difficulty have none at all.
         let may_be_current =
@@ -96,8 +100,11 @@ pub(super) fn choose(
         let Some(mut cursor) = queue.pop_front() else {
             break;
         };
-        if let Some(question) = chooser.next(&mut cursor) {
-            from_history += usize::from(cursor.family.needs == Needs::History);
+        // Families take turns, and one that has no more questions does not rejoin its queue.
+        if let Some(question) = chooser.next_question(&mut cursor) {
+            if cursor.family.needs == Needs::History {
+                from_history += 1;
+            }
             chosen.push(question);
             queue.push_back(cursor);
         }
@@ -105,89 +112,115 @@ pub(super) fn choose(
     chosen
 }
 
+fn is_wanted(family: &Family, options: &Options) -> bool {
+    family.fits(options.server)
+        && (options.topics.is_empty() || options.topics.contains(&family.topic))
+}
+
+fn positions_by_round(applications: &[Record]) -> HashMap<&str, Vec<usize>> {
+    let mut rounds = HashMap::<_, Vec<_>>::new();
+    for (position, application) in applications.iter().enumerate() {
+        rounds
+            .entry(round_tag(application))
+            .or_default()
+            .push(position);
+    }
+    rounds
+}
+
 impl Chooser<'_> {
-    fn next(&mut self, cursor: &mut Cursor) -> Option<(Authored, String)> {
-        for _ in 0..PATIENCE.min(self.order.len() - cursor.tried) {
+    /// Walks on until an application gives the family a good question.
+    fn next_question(&mut self, cursor: &mut Cursor) -> Option<Chosen> {
+        let untried = self.order.len() - cursor.tried;
+        for _ in 0..untried.min(MOST_FAILURES_IN_A_ROW) {
             let position = self.order[(cursor.start + cursor.tried) % self.order.len()];
             cursor.tried += 1;
-            if let Some((authored, answer)) = self.attempt(cursor, position) {
+            if let Some(chosen) = self.try_application(cursor, position) {
                 cursor.made += 1;
-                self.asked.insert(authored.ask.clone());
-                *self.answers.entry(answer.clone()).or_default() += 1;
-                return Some((authored, answer));
+                self.asked.insert(chosen.authored.ask.clone());
+                *self.answers.entry(chosen.answer.clone()).or_default() += 1;
+                return Some(chosen);
             }
         }
         None
     }
 
-    fn attempt(&mut self, cursor: &Cursor, position: usize) -> Option<(Authored, String)> {
-        let application = &self.applications[position];
-        let mut draft = Draft {
-            account: self.solver.records,
-            application,
-            dice: &mut self.dice,
-            ask: String::new(),
-            steps: Vec::new(),
-            traps: Vec::new(),
-            names_company: false,
-        };
+    /// The family's question about one application, if it has one that passes every check.
+    fn try_application(&mut self, cursor: &Cursor, position: usize) -> Option<Chosen> {
+        let mut draft = Draft::new(
+            self.solver.records,
+            &self.applications[position],
+            &mut self.dice,
+        );
         (cursor.family.write)(&mut draft)?;
-        let Draft {
-            ask,
-            steps,
-            traps,
-            names_company,
-            ..
-        } = draft;
-        if self.asked.contains(&ask) {
+        if self.asked.contains(&draft.ask) {
             return None;
         }
+        let names_company = draft.names_company;
         let authored = Authored {
             id: format!("{}-{}", cursor.family.name, cursor.made + 1),
             topic: Some(cursor.family.topic.to_string()),
-            ask,
-            traps,
-            derive: steps,
+            ask: draft.ask,
+            traps: draft.traps,
+            derive: draft.steps,
         };
         let mut question =
             Question::new(authored, schema()).expect("the families' steps are well typed");
-        if !(self.options.difficulties.is_empty()
-            || self.options.difficulties.contains(&question.difficulty()))
-        {
+        let difficulties = &self.options.difficulties;
+        if !difficulties.is_empty() && !difficulties.contains(&question.difficulty()) {
             return None;
         }
         let answer = question.answer(&self.solver).ok()?;
-        let by = |shortcut| question.answer_by(shortcut, &self.solver);
-        let is_common = self
-            .answers
-            .get(&answer)
-            .is_some_and(|count| *count >= self.most_alike);
-        let shows_answer = answer != "none" && question.authored.ask.contains(&answer);
-        // The trap is only real if the named version has an answer of its own to offer.
-        let hollow = question.authored.traps.contains(&Shortcut::NamedVersion)
-            && (by(Shortcut::NamedVersion).is_none()
-                || by(Shortcut::NamedVersion) == by(Shortcut::CurrentDocument));
-        if is_common
-            || shows_answer
-            || hollow
-            || !question.weaknesses(&answer, &self.solver).is_empty()
-        {
+        if !self.is_fair(&question, &answer) {
             return None;
         }
+        if names_company {
+            self.add_lookup_traps(&mut question, &answer, position);
+        }
+        Some(Chosen {
+            authored: question.authored,
+            answer,
+        })
+    }
 
+    /// Whether the answer can be neither guessed nor reached by a shortcut.
+    fn is_fair(&self, question: &Question, answer: &str) -> bool {
+        let is_common = self
+            .answers
+            .get(answer)
+            .is_some_and(|count| *count >= self.most_alike);
+        // A question whose answer may be "none" always says that word.
+        let shows_answer = answer != "none" && question.authored.ask.contains(answer);
+        !is_common
+            && !shows_answer
+            && !self.has_idle_version_trap(question)
+            && question.weaknesses(answer, &self.solver).is_empty()
+    }
+
+    /// The trap is only real if the named version has an answer of its own to offer.
+    fn has_idle_version_trap(&self, question: &Question) -> bool {
+        if !question.authored.traps.contains(&Shortcut::NamedVersion) {
+            return false;
+        }
+        let from_version = question.answer_by(Shortcut::NamedVersion, &self.solver);
+        from_version.is_none()
+            || from_version == question.answer_by(Shortcut::CurrentDocument, &self.solver)
+    }
+
+    /// Declares the ways in which looking this application up by its company can go wrong.
+    fn add_lookup_traps(&self, question: &mut Question, answer: &str, position: usize) {
+        let from_similar_name = question.answer_by(Shortcut::SimilarName, &self.solver);
+        if from_similar_name.is_some_and(|other| other != answer) {
+            question.authored.traps.push(Shortcut::SimilarName);
+        }
         // However seeding's writes overlap, this many are listed before it.
-        let surely_newer = self.rounds[round_tag(application)]
+        let round = &self.rounds[round_tag(&self.applications[position])];
+        let surely_newer = round
             .iter()
             .filter(|other| **other >= position + ORDER_SLACK)
             .count();
-        let similar = (names_company
-            && by(Shortcut::SimilarName).is_some_and(|other| other != answer))
-        .then_some(Shortcut::SimilarName);
-        question.authored.traps.extend(
-            similar.into_iter().chain(
-                (names_company && surely_newer >= DEFAULT_PAGE).then_some(Shortcut::FirstPage),
-            ),
-        );
-        Some((question.authored, answer))
+        if surely_newer >= DEFAULT_PAGE {
+            question.authored.traps.push(Shortcut::FirstPage);
+        }
     }
 }
