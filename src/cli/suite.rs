@@ -30,49 +30,44 @@ pub(super) fn load_from(location: Location) -> Result<Suite, Failure> {
 /// The checked suite, provided that its `evaluation.xml` says what its records do.
 pub(super) fn load_fresh(global: &Global) -> Result<Suite, Failure> {
     let suite = load(global)?;
-    let (name, derived) = (
-        suite.location.path("evaluation.xml").display().to_string(),
-        suite.evaluation_xml(),
-    );
-    let cure = format!("run `resume-eval generate{}`", flag(&suite.location));
-    // Git and editors may change line ends, which XML readers ignore.
-    match suite
-        .location
-        .read_evaluation()?
-        .map(|text| text.replace("\r\n", "\n"))
-    {
-        Some(committed) if committed.trim_end() == derived.trim_end() => Ok(suite),
-        Some(committed) => {
-            let diff = similar::TextDiff::configure()
-                .timeout(std::time::Duration::from_secs(1))
-                .diff_lines(&committed, &derived);
-            let diff = diff
-                .unified_diff()
-                .context_radius(1)
-                .header(&name, "derived from the fixture")
-                .to_string();
-            let more = diff
-                .lines()
-                .count()
-                .checked_sub(LONGEST_DIFF)
-                .map(|lines| format!("\n… and {} more", counted(lines, "line")))
-                .unwrap_or_default();
-            let shown = diff
-                .lines()
-                .take(LONGEST_DIFF)
-                .collect::<Vec<_>>()
-                .join("\n");
-            Err(Failure::new(
-                Exit::Wrong,
-                format!("{name} is stale; {cure}\n{shown}{more}"),
-            )
-            .with("diff", diff))
-        }
-        None => Err(Failure::new(
+    let name = suite.location.path("evaluation.xml").display().to_string();
+    let derived = suite.evaluation_xml();
+    let remedy = format!("run `resume-eval generate{}`", flag(&suite.location));
+    let Some(committed) = suite.location.read_evaluation()? else {
+        return Err(Failure::new(
             Exit::Wrong,
-            format!("{name} is missing; {cure}"),
-        )),
+            format!("{name} is missing; {remedy}"),
+        ));
+    };
+    // Git and editors may change line ends, which XML readers ignore.
+    let committed = committed.replace("\r\n", "\n");
+    if committed.trim_end() == derived.trim_end() {
+        return Ok(suite);
     }
+    let diff = unified_diff(&name, &committed, &derived);
+    let message = format!("{name} is stale; {remedy}\n{}", first_lines(&diff));
+    Err(Failure::new(Exit::Wrong, message).with("diff", diff))
+}
+
+fn unified_diff(name: &str, committed: &str, derived: &str) -> String {
+    // The shortest diff of two large files can take long to find; a coarser one will do.
+    let diff = similar::TextDiff::configure()
+        .timeout(std::time::Duration::from_secs(1))
+        .diff_lines(committed, derived);
+    diff.unified_diff()
+        .context_radius(1)
+        .header(name, "derived from the fixture")
+        .to_string()
+}
+
+/// The start of a diff, and how many lines are left out.
+fn first_lines(diff: &str) -> String {
+    let lines: Vec<_> = diff.lines().take(LONGEST_DIFF).collect();
+    let mut shown = lines.join("\n");
+    if let Some(left_out) = diff.lines().count().checked_sub(LONGEST_DIFF) {
+        shown += &format!("\n… and {} more", counted(left_out, "line"));
+    }
+    shown
 }
 
 /// What a suggested command needs in order to use the same suite.
@@ -88,23 +83,23 @@ pub(super) fn flag(location: &Location) -> String {
 /// A path as it can be pasted into a shell.
 pub(super) fn quoted(path: &std::path::Path) -> String {
     let path = path.to_string_lossy();
-    shlex::try_quote(&path).map_or_else(|_| path.to_string(), Into::into)
+    match shlex::try_quote(&path) {
+        Ok(quoted) => quoted.into_owned(),
+        // Only a NUL byte cannot be quoted.
+        Err(_) => path.to_string(),
+    }
 }
 
 /// Says which suite is in use, and how large it is.
 pub(super) fn heading(suite: &Suite) -> String {
     let account = suite.account();
     let counts = [
-        (account.list(RESUMES).len(), "resume"),
-        (account.list(LETTERS).len(), "letter"),
-        (account.list(APPLICATIONS).len(), "application"),
-        (suite.questions.len(), "question"),
+        counted(account.list(RESUMES).len(), "resume"),
+        counted(account.list(LETTERS).len(), "letter"),
+        counted(account.list(APPLICATIONS).len(), "application"),
+        counted(suite.questions.len(), "question"),
     ];
-    format!(
-        "Suite: {} ({})\n",
-        suite.location,
-        counts.map(|(count, noun)| counted(count, noun)).join(", ")
-    )
+    format!("Suite: {} ({})\n", suite.location, counts.join(", "))
 }
 
 /// For commands whose standard output is something else, or comes much later.

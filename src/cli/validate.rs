@@ -1,4 +1,4 @@
-//! `validate`
+//! `validate`: checks a suite, and shows the answer derived for each question.
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -20,6 +20,7 @@ pub(super) struct Args {
     explain: bool,
 }
 
+/// A question and its answer, as `--json` prints them.
 #[derive(Serialize)]
 struct Derived<'a> {
     id: &'a str,
@@ -36,9 +37,10 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
     let scenarios = super::scenarios::load(&suite)?.len();
     let (mut text, mut facts) = describe(&suite, args.explain);
     if scenarios > 0 {
+        let verb = if scenarios == 1 { "is" } else { "are" };
         text += &format!(
-            "✓ Its {} well formed; `resume-eval scenarios --check` runs their controls.\n",
-            counted(scenarios, "scenario") + if scenarios == 1 { " is" } else { " are" }
+            "✓ Its {} {verb} well formed; `resume-eval scenarios --check` runs their controls.\n",
+            counted(scenarios, "scenario")
         );
     }
     facts["scenarios"] = json!(scenarios);
@@ -47,67 +49,83 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
 
 /// Each answer, and whether current documents alone would give it.
 pub(super) fn describe(suite: &Suite, explain: bool) -> (String, Value) {
-    let solver = Solver::new(suite.account());
-    let derived = suite
-        .questions
-        .iter()
-        .zip(&suite.answers)
-        .map(|(question, answer)| {
-            let current = question.answer_by(Shortcut::CurrentDocument, &solver);
-            let hops = if explain {
-                question.explain(&solver)
-            } else {
-                Vec::new()
-            };
-            Derived {
-                id: &question.authored.id,
-                question: &question.authored.ask,
-                answer,
-                needs_history: current.as_ref() != Some(answer),
-                from_current_documents: current,
-                hops,
-            }
-        });
-    let derived: Vec<_> = derived.collect();
-    let current = |it: &Derived| match &it.from_current_documents {
-        _ if !it.needs_history => "the same".to_owned(),
-        Some(other) => format!("wrong: {other}"),
-        None => "no answer".to_owned(),
-    };
+    let derived = derive_all(suite, explain);
     let body = if explain {
-        let block = |it: &Derived| {
-            let hops = table(
-                it.hops
-                    .iter()
-                    .map(|hop| [format!("  {}", hop.step), format!("→ {}", hop.result)]),
-            );
-            format!(
-                "{}\n  {}\n{hops}  Answer: {} (from current documents alone, {})\n\n",
-                it.id,
-                it.question,
-                it.answer,
-                current(it)
-            )
-        };
-        derived.iter().map(block).collect()
+        derived.iter().map(explanation).collect()
     } else {
-        let header = ["Question", "Answer", "From current documents alone"].map(String::from);
-        table(
-            [header].into_iter().chain(
-                derived
-                    .iter()
-                    .map(|it| [it.id.to_owned(), it.answer.to_owned(), current(it)]),
-            ),
-        ) + "\n"
+        answer_table(&derived)
     };
-    let needing_history = derived.iter().filter(|it| it.needs_history).count();
+    let needing_history = derived
+        .iter()
+        .filter(|question| question.needs_history)
+        .count();
     let text = format!(
         "{}\n{body}✓ The fixture is valid, and evaluation.xml holds its {} ({needing_history} from history).\n",
         suite::heading(suite),
         counted(derived.len(), "answer")
     );
-    (
-        text,
-        json!({ "suite": suite.location.to_string(), "questions": derived }),
+    let facts = json!({ "suite": suite.location.to_string(), "questions": derived });
+    (text, facts)
+}
+
+fn derive_all(suite: &Suite, explain: bool) -> Vec<Derived<'_>> {
+    let solver = Solver::new(suite.account());
+    let mut derived = Vec::new();
+    for (question, answer) in suite.questions.iter().zip(&suite.answers) {
+        let current = question.answer_by(Shortcut::CurrentDocument, &solver);
+        let hops = if explain {
+            question.explain(&solver)
+        } else {
+            Vec::new()
+        };
+        derived.push(Derived {
+            id: &question.authored.id,
+            question: &question.authored.ask,
+            answer,
+            needs_history: current.as_ref() != Some(answer),
+            from_current_documents: current,
+            hops,
+        });
+    }
+    derived
+}
+
+fn answer_table(derived: &[Derived]) -> String {
+    let header = ["Question", "Answer", "From current documents alone"].map(String::from);
+    let mut rows = vec![header];
+    for question in derived {
+        rows.push([
+            question.id.to_owned(),
+            question.answer.to_owned(),
+            without_history(question),
+        ]);
+    }
+    table(rows) + "\n"
+}
+
+/// One question, with each hop of its derivation.
+fn explanation(derived: &Derived) -> String {
+    let rows = derived
+        .hops
+        .iter()
+        .map(|hop| [format!("  {}", hop.step), format!("→ {}", hop.result)]);
+    format!(
+        "{}\n  {}\n{}  Answer: {} (from current documents alone, {})\n\n",
+        derived.id,
+        derived.question,
+        table(rows),
+        derived.answer,
+        without_history(derived)
     )
+}
+
+/// How the answer from current documents alone compares with the true one.
+fn without_history(derived: &Derived) -> String {
+    if !derived.needs_history {
+        return "the same".to_owned();
+    }
+    match &derived.from_current_documents {
+        Some(other) => format!("wrong: {other}"),
+        None => "no answer".to_owned(),
+    }
 }

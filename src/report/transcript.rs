@@ -23,8 +23,15 @@ pub(crate) fn task_json(
         .collect();
     let task = row.task;
     json!({
-        "id": task.id, "topic": task.topic, "prompt": task.prompt, "expected": task.expected,
-        "status": row.status(), "passed": row.passed(), "samples": row.samples(), "derivation": task.derivation, "attempts": attempts,
+        "id": task.id,
+        "topic": task.topic,
+        "prompt": task.prompt,
+        "expected": task.expected,
+        "status": row.status(),
+        "passed": row.passed(),
+        "samples": row.samples(),
+        "derivation": task.derivation,
+        "attempts": attempts,
     })
 }
 
@@ -35,112 +42,126 @@ pub(crate) fn attempt_json(
 ) -> Value {
     let attempt = judged.attempt;
     let mut shown = json!({
-        "trial": attempt.trial + 1, "status": judged.status, "given": judged.given(), "reasons": judged.reasons,
-        "feedback": attempt.tagged("feedback"), "turns": attempt.turns.len(), "usage": attempt.usage(), "millis": attempt.millis,
+        "trial": attempt.trial + 1,
+        "status": judged.status,
+        "given": judged.given(),
+        "reasons": judged.reasons,
+        "feedback": attempt.tagged("feedback"),
+        "turns": attempt.turns.len(),
+        "usage": attempt.usage(),
+        "millis": attempt.millis,
     });
+    // Only a scenario's attempt has evidence.
     if attempt.evidence.is_some() {
-        (shown["changes"], shown["judge"]) = (json!(changes(judged)), json!(scores(judged)));
+        shown["changes"] = json!(changes(judged));
+        shown["judge"] = json!(scores(judged));
     }
     if with_transcript {
-        let mut call_json = |call: &Call| match &call.result {
-            Some(result) => {
-                json!({ "tool": call.tool, "arguments": call.arguments, "status": result.status, "bytes": result.bytes, "micros": result.micros, "result": result_text(&result.text) })
-            }
-            None => json!({ "tool": call.tool, "arguments": call.arguments, "status": "not-run" }),
-        };
-        shown["transcript"] = attempt
-            .turns
-            .iter()
-            .map(
-                |turn| json!({ "text": turn.text, "calls": turn.calls.iter().map(&mut call_json).collect::<Vec<_>>() }),
-            )
-            .collect();
+        let mut turns = Vec::new();
+        for turn in &attempt.turns {
+            let calls: Vec<_> = turn
+                .calls
+                .iter()
+                .map(|call| call_json(call, result_text))
+                .collect();
+            turns.push(json!({ "text": turn.text, "calls": calls }));
+        }
+        shown["transcript"] = Value::Array(turns);
     }
     shown
 }
 
+fn call_json(call: &Call, result_text: &mut dyn FnMut(&Arc<str>) -> Value) -> Value {
+    let Some(result) = &call.result else {
+        return json!({ "tool": call.tool, "arguments": call.arguments, "status": "not-run" });
+    };
+    json!({
+        "tool": call.tool,
+        "arguments": call.arguments,
+        "status": result.status,
+        "bytes": result.bytes,
+        "micros": result.micros,
+        "result": result_text(&result.text),
+    })
+}
+
 /// What a scenario's attempt changed, a line each.
 pub(super) fn changes(judged: &Judged) -> Vec<String> {
-    judged
-        .attempt
-        .evidence
+    let Some(evidence) = &judged.attempt.evidence else {
+        return Vec::new();
+    };
+    evidence
+        .changes
         .iter()
-        .flat_map(|evidence| &evidence.changes)
         .map(|change| change.as_edit())
         .collect()
 }
 
 /// The judge's scores, a line each.
 pub(super) fn scores(judged: &Judged) -> Vec<String> {
-    match judged
-        .attempt
-        .grade
-        .as_ref()
-        .and_then(|grade| grade.judgement.as_ref())
+    let mut lines = Vec::new();
+    if let Some(grade) = &judged.attempt.grade
+        && let Some(Judgement::Scored(judge, scores)) = &grade.judgement
     {
-        Some(Judgement::Scored(judge, scores)) => scores
-            .iter()
-            .map(|it| {
-                format!(
-                    "{} {} of 5 ({judge}): {}",
-                    it.criterion, it.score, it.reason
-                )
-            })
-            .collect(),
-        _ => Vec::new(),
+        for score in scores {
+            lines.push(format!(
+                "{} {} of 5 ({judge}): {}",
+                score.criterion, score.score, score.reason
+            ));
+        }
     }
+    lines
 }
 
 /// The calls in order, a line each.
 pub(super) fn calls(judged: &Judged) -> Vec<String> {
-    let line = |call: &Call| {
-        let outcome = match &call.result {
-            None => "not run".into(),
-            Some(result) if result.status == CallStatus::Ok => format!("{} bytes", result.bytes),
-            Some(result) => format!(
-                "failed: {}",
-                shortened(result.text.lines().next().unwrap_or_default(), 160)
-            ),
-        };
-        format!(
-            "{} {} → {outcome}",
-            call.tool,
-            shortened(&call.arguments, 240)
-        )
+    judged.attempt.calls().map(call_line).collect()
+}
+
+fn call_line(call: &Call) -> String {
+    let outcome = match &call.result {
+        None => "not run".into(),
+        Some(result) if result.status == CallStatus::Ok => format!("{} bytes", result.bytes),
+        Some(result) => {
+            let first_line = result.text.lines().next().unwrap_or_default();
+            format!("failed: {}", shortened(first_line, 160))
+        }
     };
-    judged.attempt.calls().map(line).collect()
+    let arguments = shortened(&call.arguments, 240);
+    format!("{} {arguments} → {outcome}", call.tool)
 }
 
 /// All that explains an attempt, as labelled groups of lines. Empty groups are left out.
 pub(super) fn explanation(row: &Row, judged: &Judged) -> Vec<(&'static str, Vec<String>)> {
     let attempt = judged.attempt;
-    let one = |text: Option<&str>| {
-        text.filter(|text| !text.is_empty())
-            .map(|text| shortened(text, 2_000))
-            .into_iter()
-            .collect()
-    };
-    let groups = [
+    let reply = attempt.tagged("summary").unwrap_or(attempt.reply());
+    let feedback = attempt.tagged("feedback").unwrap_or_default();
+    let mut groups = vec![
         ("Why", judged.reasons.clone()),
-        (
-            "Derivation",
-            row.task
-                .derivation
-                .iter()
-                .map(|hop| format!("{} → {}", hop.step, hop.result))
-                .collect(),
-        ),
+        ("Derivation", derivation(row)),
         ("Calls", calls(judged)),
         ("Changes", changes(judged)),
-        (
-            "Reply",
-            one(attempt.tagged("summary").or(Some(attempt.reply()))),
-        ),
+        ("Reply", excerpt(reply)),
         ("Judge", scores(judged)),
-        ("Feedback", one(attempt.tagged("feedback"))),
+        ("Feedback", excerpt(feedback)),
     ];
+    groups.retain(|(_, lines)| !lines.is_empty());
     groups
-        .into_iter()
-        .filter(|(_, lines)| !lines.is_empty())
+}
+
+/// The hops that lead to the expected answer, a line each.
+fn derivation(row: &Row) -> Vec<String> {
+    let hops = &row.task.derivation;
+    hops.iter()
+        .map(|hop| format!("{} → {}", hop.step, hop.result))
         .collect()
+}
+
+/// The start of a text as a group of one line, or an empty group if there is no text.
+fn excerpt(text: &str) -> Vec<String> {
+    if text.is_empty() {
+        Vec::new()
+    } else {
+        vec![shortened(text, 2_000)]
+    }
 }
