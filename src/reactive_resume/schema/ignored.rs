@@ -1,6 +1,6 @@
 //! The one list of what the diff ignores. Anything else that differs is a difference.
 
-use crate::record::Compared;
+use crate::record::{Compared, Field};
 
 /// Something that may differ without being a difference.
 #[derive(Debug)]
@@ -127,15 +127,22 @@ pub const IGNORED: &[Ignored] = &[
 /// The custom section's id is ours, and the page layout refers to it.
 const KEEPS_ITS_ID: &str = "custom section";
 
-pub(super) fn how_compared(kind: &str, key: &str) -> Compared {
-    let entry = IGNORED
-        .iter()
-        .find(|entry| entry.keys_in(kind).any(|ignored| ignored == key));
-    match entry.map(|entry| entry.scope) {
-        _ if kind == KEEPS_ITS_ID => Compared::Always,
-        None => Compared::Always,
-        Some(Scope::Always) => Compared::Never,
-        Some(Scope::AgainstFixture) => Compared::WhereStated,
+/// Marks the fields of a kind that are on the list.
+pub(super) fn mark(kind: &str, fields: &mut [Field]) {
+    if kind == KEEPS_ITS_ID {
+        return;
+    }
+    let mut listed = Vec::new();
+    for entry in IGNORED {
+        listed.extend(entry.keys_in(kind).map(|key| (key, entry.scope)));
+    }
+    for field in fields {
+        let stored_at = field.stored_at.join(".");
+        field.compared = match listed.iter().find(|(key, _)| *key == stored_at) {
+            None => Compared::Always,
+            Some((_, Scope::Always)) => Compared::Never,
+            Some((_, Scope::AgainstFixture)) => Compared::WhereStated,
+        };
     }
 }
 

@@ -113,9 +113,7 @@ fn collection(name: &str, kind: &Arc<Kind>, list_tool: &str, filters: &[&str]) -
 
 /// A kind, less what is on the list of things that are ignored.
 fn kind(name: &str, mut fields: Vec<Field>) -> Kind {
-    for field in &mut fields {
-        field.compared = ignored::how_compared(name, &field.stored_at.join("."));
-    }
+    ignored::mark(name, &mut fields);
     Kind {
         ignored_keys: ignored::keys_of(name),
         ..Kind::new(name, fields)
