@@ -2,14 +2,15 @@
 
 use wildmatch::WildMatch;
 
-use super::{Scenario, ScenarioError, format::ScenariosFile, rules};
+use super::{Scenario, ScenarioError, rules};
 use crate::{
-    fixture::{Location, Suite, schema_file},
+    fixture::{Location, Suite},
     record::Record,
     world::Semantics,
 };
 
 const BUILT_IN: &str = include_str!("../../fixture/scenarios.yaml");
+const SCHEMA: &str = include_str!("../../fixture/schema/scenarios.json");
 
 /// The suite's scenarios, checked against its records; none if it has no such file.
 pub fn load(suite: &Suite, semantics: &dyn Semantics) -> Result<Vec<Scenario>, ScenarioError> {
@@ -60,6 +61,6 @@ pub fn select(
 pub(crate) fn starter_files() -> [(String, String); 2] {
     [
         ("fixture/scenarios.yaml".into(), BUILT_IN.into()),
-        schema_file::<ScenariosFile>("scenarios"),
+        ("fixture/schema/scenarios.json".into(), SCHEMA.into()),
     ]
 }

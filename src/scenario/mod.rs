@@ -28,7 +28,7 @@ mod controls;
 mod error;
 mod expectation;
 mod files;
-mod format;
+pub(crate) mod format;
 mod format_1;
 mod grade;
 mod grader;

@@ -66,7 +66,8 @@ fn init_gives_a_valid_suite_with_the_committed_schemas() {
             std::fs::read_to_string(repository("fixture/schema").join(schema.file_name())).unwrap();
         assert!(
             std::fs::read_to_string(schema.path()).unwrap() == committed,
-            "copy the schemas from a fresh `init`"
+            "{:?} differs",
+            schema.file_name()
         );
     }
 }
