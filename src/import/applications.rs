@@ -32,7 +32,9 @@ pub(super) fn written(record: &Record, keys: &Keys) -> Application {
         salary: text(record, "salary"),
         source: text(record, "source"),
         url: text(record, "url").filter(|url| limits::web_address(url).is_ok()),
-        description: text(record, "description"),
+        // A replaced address may have made it longer.
+        description: text(record, "description")
+            .filter(|text| limits::fits::<20_000>(text).is_ok()),
         requirements: distinct_texts(record, "requirements"),
         stages,
         closed_reason: record

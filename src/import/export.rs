@@ -122,6 +122,11 @@ impl Contents {
                 notes.not_carried.push(format!("the export's {key:?}"));
             }
         }
+        if account["user"].is_object() && account["applications"].is_null() {
+            notes
+                .not_carried
+                .push("any applications, since version 5.2 exports none".into());
+        }
         if account["user"]["name"].is_string() {
             self.owner = account["user"]["name"].take();
         }

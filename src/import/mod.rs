@@ -3,8 +3,10 @@
 mod applications;
 mod documents;
 mod export;
+mod phones;
 mod privacy;
 mod questions;
+mod visible;
 
 use std::collections::HashSet;
 
@@ -126,7 +128,7 @@ fn rename_repeats(records: &mut [Record], field: &str, notes: &mut Notes) {
         let mut number = 1;
         while !taken.insert(record.label()) {
             number += 1;
-            record.set(field, &format!("{original} ({number})"));
+            record.set(field, &numbered(&original, number));
         }
         if record.label() != label {
             let kind = record.kind().name();
@@ -136,6 +138,15 @@ fn rename_repeats(records: &mut [Record], field: &str, notes: &mut Notes) {
             ));
         }
     }
+}
+
+/// A long name gives up its end for the number, so that it stays within the server's limit.
+fn numbered(name: &str, number: usize) -> String {
+    const ALWAYS_FITS: usize = 55;
+    let suffix = format!(" ({number})");
+    let room = name.chars().count().saturating_sub(suffix.len());
+    let kept: String = name.chars().take(room.max(ALWAYS_FITS)).collect();
+    kept + &suffix
 }
 
 fn account_file(exported: &Records, owner: Option<String>) -> AccountFile {

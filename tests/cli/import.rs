@@ -214,3 +214,33 @@ pub fn import_sample(workspace: &Workspace) {
         "{notes:#}"
     );
 }
+
+#[test]
+fn what_init_itself_lengthens_still_fits() {
+    let mut account = whole_account();
+    let mut letter = account["coverLetters"][0].clone();
+    letter["name"] = json!("n".repeat(100));
+    letter["id"] = json!("second");
+    account["coverLetters"][0]["name"] = letter["name"].clone();
+    account["coverLetters"].as_array_mut().unwrap().push(letter);
+    account["applications"][0]["jobDescription"] = json!(format!("a@b.co {}", "x".repeat(19_990)));
+    let workspace = Workspace::new();
+    workspace.write("account.json", account.to_string());
+    workspace
+        .run("init . --from account.json")
+        .exits(0)
+        .says("nnn (2)")
+        .says("description: \"person");
+}
+
+#[test]
+fn an_export_of_5_2_is_said_to_lack_applications() {
+    let mut account = whole_account();
+    account.as_object_mut().unwrap().remove("applications");
+    let workspace = Workspace::new();
+    workspace.write("account.json", account.to_string());
+    workspace
+        .run("init . --from account.json")
+        .exits(0)
+        .says("any applications, since version 5.2 exports none");
+}
