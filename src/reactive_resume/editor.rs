@@ -1,5 +1,7 @@
 //! Markdown as the server's editor would store it, and back.
 
+use std::collections::{HashMap, HashSet};
+
 use htmd::{
     HtmlToMarkdown,
     options::{BrStyle, BulletListMarker, NestingDepthLimit, Options as MarkdownStyle},
@@ -29,6 +31,10 @@ const BLOCKS: &[&str] = &[
 ];
 /// Far beyond any list of lists, and low enough for the stack.
 const DEEPEST: usize = 100;
+/// In bytes, far above what the server takes. A tag is written again wherever its mark reopens.
+const LONGEST_HTML: usize = 4 << 20;
+/// With more, HTML stays HTML. Parsing nested tags takes time by the square of their number.
+const MOST_TAGS_TO_CONVERT: usize = 4000;
 
 /// Text that starts with one of the editor's block tags is exact HTML. Any other is Markdown.
 pub(crate) fn to_html(written: &str, document: DocumentKind) -> Result<String, Complaint> {
@@ -41,19 +47,26 @@ pub(crate) fn to_html(written: &str, document: DocumentKind) -> Result<String, C
         in_text: false,
         wanted: Vec::new(),
         open: Vec::new(),
+        linked: HashSet::new(),
     };
-    let mut parser = Parser::new_ext(written, Options::ENABLE_STRIKETHROUGH);
+    let mut parser = Parser::new_ext(written, Options::ENABLE_STRIKETHROUGH).into_offset_iter();
+    let closings = last_closing_tags(written);
     let mut previous = None;
-    for event in &mut parser {
+    for (event, place) in &mut parser {
+        let source = &written[place.clone()];
+        check_is_no_figure(&event, &written[..place.start], source)?;
+        let is_closed = |name: &str| closings.get(name).is_some_and(|last| *last > place.start);
+        let event = as_meant(event, source, is_closed);
         page.add(&event, previous.as_ref())?;
         previous = Some(event);
+        if page.html.len() > LONGEST_HTML {
+            let message = "as HTML this is more than the server takes";
+            return Err(Complaint::new(message, "shorten it"));
+        }
     }
     // A line such as `[Team]: backend` defines a link, and would vanish.
     for (label, definition) in parser.reference_definitions().iter() {
-        if !page
-            .html
-            .contains(&format!("href=\"{}\"", attribute(&definition.dest)))
-        {
+        if !page.linked.contains(&*definition.dest) {
             return Err(Complaint::new(
                 format!(
                     "Markdown reads `[{label}]:` as the definition of a link, and would drop that line"
@@ -69,8 +82,74 @@ pub(crate) fn to_html(written: &str, document: DocumentKind) -> Result<String, C
     Ok(page.html)
 }
 
+/// Where each closing tag, as it is spelt, stands last.
+fn last_closing_tags(written: &str) -> HashMap<&str, usize> {
+    let mut places = HashMap::new();
+    for (place, _) in written.match_indices("</") {
+        places.insert(tag_name(&written[place + 2..]), place);
+    }
+    places
+}
+
+fn tag_name(rest: &str) -> &str {
+    let end = rest.find(|c: char| !c.is_ascii_alphanumeric());
+    &rest[..end.unwrap_or(rest.len())]
+}
+
+/// Gives back as text what Markdown takes for markup and nobody means so: `~5~10`, and the `<U>` of `Vec<U>`.
+fn as_meant<'a>(event: Event<'a>, source: &str, is_closed: impl Fn(&str) -> bool) -> Event<'a> {
+    match event {
+        Event::Start(Tag::Strikethrough) | Event::End(TagEnd::Strikethrough)
+            if !source.starts_with("~~") =>
+        {
+            Event::Text("~".into())
+        }
+        Event::InlineHtml(html) => {
+            let name = tag_name(&html[1..]);
+            if MARKS.contains(&name.to_ascii_lowercase().as_str()) && !is_closed(name) {
+                Event::Text(html)
+            } else {
+                Event::InlineHtml(html)
+            }
+        }
+        other => other,
+    }
+}
+
+/// Refuses figures that Markdown would take for markup, and so drop a sign or a year from.
+fn check_is_no_figure(event: &Event, before: &str, source: &str) -> Result<(), Complaint> {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let (reading, cure) = match event {
+        Event::Start(Tag::BlockQuote(_))
+            if source.trim_start_matches(['>', '=']).starts_with(is_digit) =>
+        {
+            (
+                "`>` before a figure as the start of a quotation",
+                "write `\\>` for the sign, or put a space after it for a quotation",
+            )
+        }
+        Event::Start(Tag::Emphasis)
+            if before.ends_with(is_digit) && source[1..].starts_with(is_digit) =>
+        {
+            (
+                "`*` between figures as emphasis",
+                "write `\\*` for the sign",
+            )
+        }
+        Event::Start(Tag::List(Some(1000..))) => (
+            "a year at the start of a line as a list's first number",
+            "put a backslash after the year, as in `2019\\.`",
+        ),
+        _ => return Ok(()),
+    };
+    Err(Complaint::new(format!("Markdown reads {reading}"), cure))
+}
+
 /// Markdown that [`to_html`] turns into exactly this HTML, if there is any.
 pub(crate) fn to_markdown(html: &str, document: DocumentKind) -> Option<String> {
+    if html.matches('<').count() > MOST_TAGS_TO_CONVERT {
+        return None;
+    }
     let style = MarkdownStyle {
         bullet_list_marker: BulletListMarker::Dash,
         br_style: BrStyle::Backslash,
@@ -133,6 +212,8 @@ struct Page {
     wanted: Vec<Mark>,
     /// The marks that are open in `html`.
     open: Vec<Mark>,
+    /// The address of each link so far.
+    linked: HashSet<String>,
 }
 
 impl Page {
@@ -181,6 +262,7 @@ impl Page {
                 title,
                 ..
             } => {
+                self.linked.insert(dest_url.to_string());
                 let scheme = if *link_type == pulldown_cmark::LinkType::Email {
                     "mailto:"
                 } else {
@@ -365,6 +447,11 @@ mod tests {
                 "<p><a target=\"_blank\" rel=\"noopener noreferrer nofollow\" href=\"https://example.test/?b&amp;c\">a</a></p>",
             ),
             ("**a `b`**", "<p><strong>a </strong><code>b</code></p>"),
+            ("~5~10 ~~x~~", "<p>~5~10 <s>x</s></p>"),
+            (
+                "a ~b~ Vec<U>, <a> and <u>c</u>",
+                "<p>a ~b~ Vec&lt;U&gt;, &lt;a&gt; and <u>c</u></p>",
+            ),
             ("<p>*Exact* & raw", "<p>*Exact* & raw"),
         ] {
             assert_eq!(html(markdown), stored, "{markdown}");
@@ -376,6 +463,17 @@ mod tests {
         for (markdown, cause) in [
             ("a\n\n    b", "code block"),
             ("![a](b)", "image"),
+            ("- >99% uptime", "quotation"),
+            ("a 5*3*2 grid", "emphasis"),
+            ("2019. Joined", "year"),
+            (
+                &format!(
+                    "x <span title='{}'>{}</span>",
+                    "y".repeat(100_000),
+                    "[a](b) c ".repeat(100)
+                ),
+                "more than",
+            ),
             ("[Team]: backend", "definition"),
             ("a\n\n<div>b</div>", "block of HTML"),
         ] {

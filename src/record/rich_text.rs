@@ -82,9 +82,45 @@ impl RichText {
             .get_or_init(|| Reading::of(&self.html).text.into())
     }
 
-    /// Its markup other than paragraphs and line breaks, which the text shows already.
+    /// Every character between its tags, with escapes undone and nothing tidied.
+    pub(crate) fn characters(&self) -> String {
+        let mut characters = String::new();
+        for token in tokens(&self.html) {
+            if let Token::Text(text) = token {
+                characters += &text;
+            }
+        }
+        characters
+    }
+
+    /// Its markup other than paragraphs and line breaks, which the text shows already. It is the
+    /// same however the tags nest, and whether or not a run of bold words is split.
     pub(crate) fn marks(&self) -> Vec<Mark> {
-        Reading::of(&self.html).marks
+        let Reading {
+            text, mut marks, ..
+        } = Reading::of(&self.html);
+        marks.sort_by(|a, b| (&a.tag, a.span.start).cmp(&(&b.tag, b.span.start)));
+        let mut joined: Vec<Mark> = Vec::new();
+        for mark in marks {
+            match joined.last_mut() {
+                Some(last) if last.runs_on_as(&mark, &text) => {
+                    last.span.end = last.span.end.max(mark.span.end);
+                }
+                _ => joined.push(mark),
+            }
+        }
+        joined
+    }
+}
+
+impl Mark {
+    fn runs_on_as(&self, next: &Mark, text: &str) -> bool {
+        let between = text.get(self.span.end..next.span.start).unwrap_or_default();
+        self.tag == next.tag
+            && self.attributes == next.attributes
+            && !BLOCKS.contains(&self.tag.as_str())
+            && self.tag != "img"
+            && between.trim_start().is_empty()
     }
 }
 
@@ -122,6 +158,11 @@ fn tokens(html: &str) -> Vec<Token> {
             }
             (html5gum::Token::String(text), _) => tokens.push(Token::Text(string(&text))),
             (html5gum::Token::Comment(text), _) => tokens.push(Token::Comment(string(&text))),
+            // A reader sees nothing of a tag that never ends, but it is stored all the same.
+            (html5gum::Token::Error(error), _) if *error == html5gum::Error::EofInTag => {
+                let start = html.rfind('<').unwrap_or_default();
+                tokens.push(Token::Comment(html[start..].into()));
+            }
             _ => {}
         }
     }
@@ -290,6 +331,7 @@ mod tests {
             "<p>a&nbsp;\"<br></p>",
             "<p style='color:red'>a \"<br></p>",
             "<p style='color:red'>a&nbsp;\"</p>",
+            "<p style='color:red'>a&nbsp;\"<br></p><b class",
         ] {
             assert_ne!(stored, RichText::new(other), "{other}");
         }
@@ -303,6 +345,20 @@ mod tests {
             .into_iter()
             .map(|mark| format!("{} {}", mark.tag, &rich.text()[mark.span]))
             .collect();
-        assert_eq!(marks, ["strong routing team", "ul Hired", "li Hired"]);
+        assert_eq!(marks, ["li Hired", "strong routing team", "ul Hired"]);
+    }
+
+    #[test]
+    fn marks_do_not_depend_on_how_tags_nest_or_split() {
+        let marks = |html| RichText::new(html).marks();
+        assert_eq!(
+            marks("<b><i>a b</i></b>"),
+            marks("<i><b>a</b> <b>b</b></i>")
+        );
+        assert_ne!(marks("<b>a b c</b>"), marks("<b>a</b> b <b>c</b>"));
+        assert_ne!(
+            marks("<li><p>a</p><p>b</p></li>"),
+            marks("<li>a</li><li>b</li>")
+        );
     }
 }

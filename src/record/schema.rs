@@ -159,6 +159,8 @@ pub(crate) enum Writable {
 pub(crate) enum Limit {
     /// In UTF-16 units.
     Length(usize),
+    /// In UTF-8.
+    Bytes(usize),
     Range(f64, f64),
     WholeRange(f64, f64),
     YearOrMonth,

@@ -163,7 +163,9 @@ fn stylesheet() -> Field {
         // A new resume on 5.2 has this line and no rules.
         Field {
             blank: Some("@version 1;\n".into()),
-            ..text("css").at("source.text")
+            ..text("css")
+                .at("source.text")
+                .within(Limit::Bytes(128 * 1024))
         },
         word("mode", &["semantic", "legacy"]).or("semantic"),
         number("language_version")
