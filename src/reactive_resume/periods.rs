@@ -138,15 +138,22 @@ pub(super) fn from_stored(item: &mut Map<String, Json>) {
             }
         }
     }
+    let mut stray = Json::Null;
+    if let Some(Json::Object(dates)) = item.get_mut("dates") {
+        stray = take_stray_dates(dates);
+    }
     if key == "period" {
-        item.insert("start".into(), period.start.into());
-        item.insert("end".into(), period.end.into());
+        for (end, value) in [("start", period.start), ("end", period.end)] {
+            // The server has no such keys, but keeps any that a custom section's item is given.
+            if let Some(stored) = item.insert(end.into(), value.into()) {
+                stray[format!("item.{end}")] = stored;
+            }
+        }
     } else if !period.is_empty() {
         text = period.print();
     }
     item[key] = text.into();
-    if let Some(Json::Object(dates)) = item.get_mut("dates") {
-        let stray = take_stray_dates(dates);
+    if !stray.is_null() {
         item.insert("strayDates".into(), stray);
     }
 }
@@ -202,6 +209,14 @@ mod tests {
         ] {
             assert_eq!(Period::parse(text), None, "{text}");
         }
+    }
+
+    #[test]
+    fn a_stored_key_with_the_name_of_ours_is_kept() {
+        let mut item = json!({ "period": "2020", "start": "1999" });
+        from_stored(item.as_object_mut().unwrap());
+        assert_eq!(item["start"], "2020");
+        assert_eq!(item["strayDates"], json!({ "item.start": "1999" }));
     }
 
     #[test]
