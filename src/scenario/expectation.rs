@@ -1,8 +1,11 @@
 //! The changes that a scenario expects, and how they are matched with those that an attempt made.
 
-use std::fmt;
+use std::{collections::BTreeMap, fmt};
 
-use super::format::{ExpectedChange, NewValue, names};
+use super::{
+    format::{ExpectedChange, NewValue, names},
+    format_1,
+};
 use crate::{
     diagnostic::Complaint,
     record::{Change, ChangeValue, Mark, RichText},
@@ -17,6 +20,8 @@ pub(crate) struct Expectation {
     pub field: String,
     /// Further names that the field may have in a change.
     pub other_names: Vec<String>,
+    /// Whether it is of a file that knew text only, and no markup.
+    pub is_format_1: bool,
     pub test: Test,
 }
 
@@ -57,7 +62,7 @@ pub(super) fn match_changes<'a>(
         // Each change meets one expectation at most.
         match unexpected
             .iter()
-            .position(|change| expectation.is_about(change) && expectation.test.passes(change))
+            .position(|change| expectation.is_about(change) && expectation.is_met_by(change))
         {
             Some(index) => drop(unexpected.remove(index)),
             None => unmet.push(expectation),
@@ -102,8 +107,18 @@ impl Expectation {
             record: written.record.clone(),
             field: written.field.clone().unwrap_or_default(),
             other_names: Vec::new(),
+            is_format_1: false,
             test: test.clone(),
         })
+    }
+
+    fn is_met_by(&self, change: &Change) -> bool {
+        if self.is_format_1
+            && let Some(verdict) = format_1::verdict_on_text(&self.test, change)
+        {
+            return verdict;
+        }
+        self.test.passes(change)
     }
 
     fn is_about(&self, change: &Change) -> bool {
@@ -213,7 +228,9 @@ fn are(values: &[ChangeValue], written: &[String]) -> bool {
 fn has_replaced(before: &ChangeValue, after: &ChangeValue, old: &str, new: &str) -> bool {
     match (before, after) {
         (ChangeValue::RichText(before), ChangeValue::RichText(after)) => {
-            before.text().replace(old, new) == after.text() && keeps_markup(before, after, old, new)
+            before.text().contains(old)
+                && before.text().replace(old, new) == after.text()
+                && keeps_markup(before, after, old, new)
         }
         (ChangeValue::Record(_), _) => false,
         _ => is(after, &before.to_string().replace(old, new)),
@@ -229,9 +246,22 @@ fn keeps_markup(before: &RichText, after: &RichText, old: &str, new: &str) -> bo
             let words = &before.text()[earlier.span.clone()];
             let has_same_words = words.replace(old, new) == after.text()[later.span.clone()];
             earlier.tag == later.tag
-                && earlier.attributes == later.attributes
+                && later.attributes == attributes_after(earlier, words, old, new)
                 && (has_same_words || cuts_through(earlier, before.text(), old))
         })
+}
+
+/// A link that shows its own address must follow its words. Any other mark stays as it is.
+fn attributes_after(mark: &Mark, words: &str, old: &str, new: &str) -> BTreeMap<String, String> {
+    let mut attributes = mark.attributes.clone();
+    if let Some(address) = attributes.get_mut("href")
+        && words.contains(old)
+        && words.contains(['.', '@'])
+        && address.contains(words)
+    {
+        *address = address.replace(words, &words.replace(old, new));
+    }
+    attributes
 }
 
 /// Whether a mark starts or ends inside the replaced text, so that nothing says which words it should cover now.
@@ -386,6 +416,67 @@ mod tests {
             "<p>Cut <b>costs</b> by <em>25</em> percent</p>",
         ] {
             assert!(!test.passes(&change(before(), rich(wrong))), "{wrong}");
+        }
+    }
+
+    #[test]
+    fn a_link_that_shows_its_address_is_replaced_with_it() {
+        let test = Test::Replaces {
+            old: "old.test".into(),
+            new: "new.test".into(),
+        };
+        let link = |address, words| rich(&format!("<a href='https://{address}'>{words}</a>"));
+        let before = || Some(link("old.test", "old.test"));
+        assert!(test.passes(&change(before(), link("new.test", "new.test"))));
+        assert!(!test.passes(&change(before(), link("old.test", "new.test"))));
+        assert!(!test.passes(&change(Some(rich("<p>a</p>")), rich("<p>a</p><p></p>"))));
+    }
+
+    #[test]
+    fn format_1_reads_words_alone() {
+        let becomes = |text: &str| Test::Becomes {
+            items: vec![text.into()],
+            rich_text: None,
+        };
+        let replaces = Test::Replaces {
+            old: "20".into(),
+            new: "25".into(),
+        };
+        let text = |text: &str| ChangeValue::Text(text.into());
+        let cut = || rich("<p>Cut 20</p>");
+        for (test, before, right, wrong) in [
+            (
+                replaces,
+                cut(),
+                rich("<p>Cut <b>25</b></p>"),
+                rich("<p>Cut <b>20</b></p>"),
+            ),
+            (
+                becomes("a b"),
+                cut(),
+                rich("<p>a<br>b</p>"),
+                rich("<p>ab</p>"),
+            ),
+            (
+                becomes("<p>hi</p>"),
+                cut(),
+                rich("<p>hi</p>"),
+                rich("<h1>hi</h1>"),
+            ),
+            (
+                gains(&["Staff"]),
+                text("Lead"),
+                text("Lead, Staff"),
+                text("Staff"),
+            ),
+        ] {
+            let verdict =
+                |after| format_1::verdict_on_text(&test, &change(Some(before.clone()), after));
+            assert_eq!(
+                [verdict(right), verdict(wrong)],
+                [Some(true), Some(false)],
+                "{test:?}"
+            );
         }
     }
 
