@@ -64,7 +64,8 @@ fn unified_diff(name: &str, committed: &str, derived: &str) -> String {
 fn first_lines(diff: &str) -> String {
     let lines: Vec<_> = diff.lines().take(LONGEST_DIFF).collect();
     let mut shown = lines.join("\n");
-    if let Some(left_out) = diff.lines().count().checked_sub(LONGEST_DIFF) {
+    let left_out = diff.lines().count() - lines.len();
+    if left_out > 0 {
         shown += &format!("\n… and {} more", counted(left_out, "line"));
     }
     shown
