@@ -15,16 +15,19 @@ static GROUP: LazyLock<Regex> = LazyLock::new(|| pattern(r"\(\+?[0-9]+\)|\+?[0-9
 /// What may stand between two groups of one number.
 static SEPARATOR: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\p{Zs}?[./\p{Pd}]?\p{Zs}?$"));
 static NORTH_AMERICAN: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^(?:1[^0-9]{1,2})?\(?[0-9]{3}[^0-9]{1,3}[0-9]{3}[^0-9]{1,3}[0-9]{4}$")
+    pattern(
+        r"^(?:1[^0-9]{1,2})?(?:\([0-9]{3}\).?[0-9]{7}|\(?[0-9]{3}[^0-9]{1,3}[0-9]{3}[^0-9]{1,3}[0-9]{4})$",
+    )
 });
 /// A date, a span of dates, a decimal fraction or a round amount.
 static OTHER_FIGURE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x)
-        ^ [0-9]{1,2} ([./-][0-9]{1,2})? [./-] (19|20)[0-9]{2} (\s?\p{Pd}|$)
+        ^ ([0-9]{1,2}[./-]){2} (19|20)[0-9]{2} \b
+        | ^ [0-9]{1,2} [./-] (19|20)[0-9]{2} (\s?\p{Pd}|$)
         | ^ ([0-9]{1,2}[./\s]){0,2} (19|20)[0-9]{2} \s?\p{Pd}\s? ([0-9]{1,2}[./\s]){0,2} (19|20)[0-9]{2} $
         | ^ ([0-9]{1,2}[./]){2}[0-9]{2} \s?\p{Pd}\s? ([0-9]{1,2}[./]){2}[0-9]{2} $
-        | ^ 0\.[0-9]+ $
+        | ^ 0\.[0-9]
         | ^ \+?[0-9]{1,3} [.\s][0-9]{3} [.\s]000 $",
     )
 });
@@ -33,7 +36,9 @@ static SPAN_OF_YEARS: LazyLock<Regex> =
 /// Words after which any number of the right length is a phone's.
 static ANNOUNCEMENT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)\b(?:tel|sms|fax|cell|mobile?|(?:tele)?phone|telefon|whatsapp|wa\.me|call(?: me)?(?: at| on)?)\W{1,3}$",
+        r"(?ix)
+        \b (tel|sms|fax|cell|mobile?|(tele)?phone|telefon|whatsapp|wa\.me|call(\sme)?(\sat|\son)?) (\snumber|\sno)? \W{1,3} $
+        | (手机|电话|電話|携帯) \W{0,3} $",
     )
 });
 /// Words after which a leading zero means nothing.
@@ -52,27 +57,22 @@ pub(super) fn find(text: &str, is_known: impl Fn(&str) -> bool) -> Vec<Range<usi
     while first < groups.len() {
         let start = groups[first].start;
         let run = &groups[first..first + run_length(text, &groups[first..])];
-        let known = run.iter().rposition(|last| {
-            let number = &text[start..last.end];
-            digits(number).len() >= SIGNIFICANT_DIGITS && is_known(&significant_digits(number))
-        });
-        let whole = start..run[run.len() - 1].end;
-        let length = if looks_like_a_number(text, whole.clone()) {
-            run.len()
-        } else if let Some(last) = known {
-            last + 1
-        } else if OTHER_FIGURE.is_match(&text[whole]) {
+        if OTHER_FIGURE.is_match(&text[start..run[run.len() - 1].end]) {
             first += run.len();
             continue;
-        } else {
-            first += 1;
-            continue;
-        };
-        let place = start..run[length - 1].end;
-        if !is_reserved(&text[place.clone()]) {
+        }
+        let last = run.iter().rposition(|last| {
+            let number = &text[start..last.end];
+            digits(number).len() >= SIGNIFICANT_DIGITS
+                && (is_known(&significant_digits(number))
+                    || looks_like_a_number(text, start..last.end))
+        });
+        if let Some(place) = last.map(|last| start..run[last].end)
+            && !is_reserved(&text[place.clone()])
+        {
             places.push(place);
         }
-        first += length;
+        first += last.unwrap_or_default() + 1;
     }
     places
 }
@@ -112,7 +112,7 @@ fn starts_afresh(rest: &str) -> bool {
 fn looks_like_a_number(text: &str, place: Range<usize>) -> bool {
     let number = &text[place.clone()];
     let count = digits(number).len();
-    if !(SIGNIFICANT_DIGITS..=LONGEST_NUMBER).contains(&count) || OTHER_FIGURE.is_match(number) {
+    if count > LONGEST_NUMBER || OTHER_FIGURE.is_match(number) {
         return false;
     }
     let before = &text[..place.start];
@@ -183,6 +183,7 @@ mod tests {
             "06.12.34.56.78",
             "415–867–5309",
             "(415) 867-5309",
+            "(415) 8675309",
             "+33\u{A0}6\u{A0}12\u{A0}34\u{A0}56\u{A0}78",
             "89 123456",
         ] {
@@ -201,7 +202,12 @@ mod tests {
             ("Berlin 10115 030 1234567", &["030 1234567"]),
             ("+44 20 7946 0951x12", &["+44 20 7946 0951"]),
             ("电话+86 138 0013 8000联系", &["+86 138 0013 8000"]),
-            ("Phone: 98765 43210", &["98765 43210"]),
+            ("Phone number: 98765 43210", &["98765 43210"]),
+            ("手机13800138000", &["13800138000"]),
+            (
+                "415-867-5309/415-867-5310",
+                &["415-867-5309", "415-867-5310"],
+            ),
         ] {
             assert_eq!(found(text), numbers);
         }
@@ -215,7 +221,7 @@ mod tests {
             "EUR 95,000 - 110,000, +12 500 000 EUR, 12 000 000 000 or 1200000 users",
             "019bef5a-0477-7700-9680-500200000003",
             "linkedin.com/in/jane-doe-012345678",
-            "p = 0.00000001, matrix(0.866025404, 0.5)",
+            "01.02.2020 15:30, 0.95-0.99 0.80-0.85, p = 0.00000001, matrix(0.866025404, 0.5)",
             "ISBN 0-306-40615-2, Credential ID 012345678",
             "+1 415 555 0123",
         ] {
