@@ -5,10 +5,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::{
-    Scenario,
-    expectation::{Expectation, Test},
-};
+use super::{Scenario, change_test::Test, expectation::Expectation};
 use crate::{
     record::{Change, ChangeValue},
     world::Semantics,

@@ -23,6 +23,7 @@
 //! # }
 //! ```
 
+mod change_test;
 mod conduct;
 mod controls;
 mod error;
