@@ -1,5 +1,7 @@
 //! The one list of what the diff ignores. Anything else that differs is a difference.
 
+use std::sync::LazyLock;
+
 use crate::record::{Compared, Field};
 
 /// Something that may differ without being a difference.
@@ -132,13 +134,9 @@ pub(super) fn mark(kind: &str, fields: &mut [Field]) {
     if kind == KEEPS_ITS_ID {
         return;
     }
-    let mut listed = Vec::new();
-    for entry in IGNORED {
-        listed.extend(entry.keys_in(kind).map(|key| (key, entry.scope)));
-    }
     for field in fields {
         let stored_at = field.stored_at.join(".");
-        field.compared = match listed.iter().find(|(key, _)| *key == stored_at) {
+        field.compared = match keys_in(kind).find(|(key, _)| *key == stored_at) {
             None => Compared::Always,
             Some((_, Scope::Always)) => Compared::Never,
             Some((_, Scope::AgainstFixture)) => Compared::WhereStated,
@@ -148,20 +146,35 @@ pub(super) fn mark(kind: &str, fields: &mut [Field]) {
 
 /// The keys that are dropped from a kind's JSON if the schema has no field for them.
 pub(super) fn keys_of(kind: &str) -> Vec<String> {
-    let always = IGNORED.iter().filter(|entry| entry.scope == Scope::Always);
-    always
-        .flat_map(|entry| entry.keys_in(kind))
-        .map(String::from)
-        .collect()
+    let always = keys_in(kind).filter(|(_, scope)| *scope == Scope::Always);
+    always.map(|(key, _)| key.into()).collect()
 }
 
-impl Ignored {
-    fn keys_in(&self, kind: &str) -> impl Iterator<Item = &'static str> {
-        self.keys
-            .iter()
-            .filter_map(move |key| match key.split_once('/') {
-                Some((only_kind, key)) => (only_kind == kind).then_some(key),
-                None => Some(*key),
-            })
-    }
+/// The listed keys that apply to a kind.
+fn keys_in(kind: &str) -> impl Iterator<Item = (&'static str, Scope)> {
+    KEYS.iter()
+        .filter(move |listed| listed.only_kind.is_none_or(|only| only == kind))
+        .map(|listed| (listed.key, listed.scope))
 }
+
+struct ListedKey {
+    only_kind: Option<&'static str>,
+    key: &'static str,
+    scope: Scope,
+}
+
+/// Taken apart once, since every kind asks at every start of the program.
+static KEYS: LazyLock<Vec<ListedKey>> = LazyLock::new(|| {
+    let mut keys = Vec::new();
+    for entry in IGNORED {
+        for written in entry.keys {
+            let parts = written.split_once('/');
+            keys.push(ListedKey {
+                only_kind: parts.map(|(kind, _)| kind),
+                key: parts.map_or(*written, |(_, key)| key),
+                scope: entry.scope,
+            });
+        }
+    }
+    keys
+});

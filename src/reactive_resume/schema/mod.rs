@@ -175,13 +175,13 @@ fn under(key: &str, fields: &[Field]) -> Vec<Field> {
 
 /// Unless `at` says otherwise, the server's name for a field is ours in camel case.
 fn field(name: &str, value_type: Type) -> Field {
-    let mut words = name.split('_');
-    let mut key = words.next().unwrap_or_default().to_owned();
-    for word in words {
-        key += &word[..1].to_uppercase();
-        key += &word[1..];
+    let mut field = Field::new(name, value_type);
+    let key = &mut field.stored_at[0];
+    while let Some(place) = key.find('_') {
+        key.remove(place);
+        key[place..=place].make_ascii_uppercase();
     }
-    Field::new(name, value_type).at(&key)
+    field
 }
 
 fn text(name: &str) -> Field {
