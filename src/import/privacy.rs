@@ -64,15 +64,15 @@ impl Scrubber {
             .collect();
         // Phone fields go first, so that their numbers are known however other text spells them.
         for record in &mut records {
-            each_text(record, "", "", &mut |_, key, text| {
-                if key == "phone" {
+            each_text(record, &mut Vec::new(), &mut |path, text| {
+                if path.last().is_some_and(|key| key == "phone") {
                     self.scrub_phone_field(text);
                 }
             });
         }
         for record in records {
-            each_text(record, "", "", &mut |parent, key, text| {
-                self.scrub_text(parent, key, text)
+            each_text(record, &mut Vec::new(), &mut |path, text| {
+                self.scrub_text(path, text)
             });
         }
         notes.replaced = self.replaced;
@@ -91,18 +91,19 @@ impl Scrubber {
         }
     }
 
-    fn scrub_text(&mut self, parent: &str, key: &str, text: &mut String) {
+    fn scrub_text(&mut self, path: &[String], text: &mut String) {
         // A control character that breaks a line still parts two words.
         let mut tidy = text
             .replace("\r\n", "\n")
             .replace(['\r', '\u{B}', '\u{C}', '\u{85}'], " ")
             .replace(is_unprintable, "");
         // A stylesheet is kept exactly.
-        if parent != "source" {
+        if !path.iter().any(|key| key == "stylesheet") {
             tidy = tidy.trim().to_owned();
         }
         self.tidied += usize::from(tidy != *text);
         *text = self.without_addresses(&tidy);
+        let key = path.last().map_or("", String::as_str);
         let is_machines = MACHINE_KEYS.contains(&key) || key.ends_with("Id") || key.ends_with("At");
         if !is_machines {
             *text = self.without_numbers(text);
@@ -161,23 +162,26 @@ impl Scrubber {
     }
 }
 
-/// Visits every string, with its key and the key above that.
+/// Visits every string, with the keys that lead to it.
+// Not as a `parent` and a `key`: Rust 1.95's optimiser miscompiles a function that calls itself with
+// one parameter in another's place, and takes `parent` for a constant.
 fn each_text(
     json: &mut Json,
-    parent: &str,
-    key: &str,
-    visit: &mut impl FnMut(&str, &str, &mut String),
+    path: &mut Vec<String>,
+    visit: &mut impl FnMut(&[String], &mut String),
 ) {
     match json {
-        Json::String(text) => visit(parent, key, text),
+        Json::String(text) => visit(path, text),
         Json::Array(items) => {
             for item in items {
-                each_text(item, parent, key, visit);
+                each_text(item, path, visit);
             }
         }
         Json::Object(keys) => {
-            for (inner_key, value) in keys {
-                each_text(value, key, inner_key, visit);
+            for (key, value) in keys {
+                path.push(key.clone());
+                each_text(value, path, visit);
+                path.pop();
             }
         }
         _ => {}
