@@ -14,7 +14,10 @@ use tempfile::TempDir;
 
 pub use self::server::{Reply, Request, Server, api, rpc, runtime};
 
-pub const BINARY: &str = env!("CARGO_BIN_EXE_resume-eval");
+pub const BINARY: &str = match option_env!("RESUME_EVAL_BINARY") {
+    Some(path) => path,
+    None => env!("CARGO_BIN_EXE_resume-eval"),
+};
 
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
