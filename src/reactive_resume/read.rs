@@ -64,10 +64,11 @@ impl Listing {
         let account = account_with_trash(Origin::Server, self.trash)
             .with(RESUMES, self.resumes)
             .with(APPLICATIONS, self.applications);
-        // Some versions mirror an application's link on its letter, which says nothing new.
+        // 6.1 mirrors an application's link on its letter, which says nothing new, and keeps the
+        // mirror while the application is in Trash.
         for letter in &mut letters {
             let application = account.linked(letter, "application");
-            if application.is_some_and(|application| application.text("letter") == letter.id()) {
+            if application.is_none_or(|application| application.text("letter") == letter.id()) {
                 letter.set_or_clear("application", None);
             }
         }

@@ -141,8 +141,9 @@ fn decode_application(kind: &Arc<Kind>, mut stored: Json) -> Option<Record> {
 
 /// The entries of each type, oldest first.
 fn sort_activity(mut activity: Vec<Json>) -> Map<String, Json> {
-    // Entries of one instant are in the order of writing already, and this sort keeps that.
-    activity.sort_by_cached_key(start_of);
+    // 6.1 numbers the stages in the order of writing. Older servers list those of one instant in
+    // that order, and this sort keeps it.
+    activity.sort_by_cached_key(|entry| (start_of(entry), entry["writeSequence"].as_u64()));
     let mut timeline = Map::new();
     for mut entry in activity {
         let list = ["stage", "interview", "note"]

@@ -1,4 +1,4 @@
-//! The writes that seeding makes. Each is sent once, and none deletes anything.
+//! The writes that seeding makes. None is applied twice, and none deletes anything.
 
 use reqwest::Method;
 use serde::de::DeserializeOwned;
@@ -9,6 +9,9 @@ use crate::{
     calendar::Day,
     record::{Record, json::encode},
 };
+
+/// How often an edit of a letter is tried again. Seeding itself causes one conflict at most.
+const MOST_CONFLICTS: usize = 3;
 
 /// A move of an application to a stage.
 #[derive(Clone, Copy, Debug)]
@@ -118,16 +121,25 @@ impl Client {
         Ok(letter.id)
     }
 
-    /// Reads the revision first: in later servers, linking a letter raises it too.
+    /// The server is asked for the revision, since on 6.1 an application's link raises it too.
     pub(crate) async fn edit_letter(&self, id: &str, content: &Record) -> Result<(), ServerError> {
-        let stored: wire::LetterState = self.get(self.api(&["cover-letters", id])).await?;
-        let mut body = encode(content);
-        body["expectedRevision"] = json!(stored.revision);
-        // An address block that is left out would stay.
-        if !stored.recipient.is_empty() && body.get("recipient").is_none() {
-            body["recipient"] = json!("");
+        let mut conflicts = 0;
+        loop {
+            let stored: wire::LetterState = self.get(self.api(&["cover-letters", id])).await?;
+            let mut body = encode(content);
+            body["expectedRevision"] = json!(stored.revision);
+            // An address block that is left out would stay.
+            if !stored.recipient.is_empty() && body.get("recipient").is_none() {
+                body["recipient"] = json!("");
+            }
+            match self.change(Method::PUT, &["cover-letters", id], body).await {
+                // A link landed between the read and the write, which therefore changed nothing.
+                Err(ServerError::Rejected { status: 409, .. }) if conflicts < MOST_CONFLICTS => {
+                    conflicts += 1;
+                }
+                result => return result,
+            }
         }
-        self.change(Method::PUT, &["cover-letters", id], body).await
     }
 
     pub(crate) async fn create_application(

@@ -11,7 +11,7 @@ use serde_json::json;
 use crate::{
     fixture::Suite,
     question::{Footprint, RecordName, Solver},
-    reactive_resume::Generation,
+    reactive_resume::{Generation, schema},
     record::{Change, Diff, Records, diff},
 };
 
@@ -92,8 +92,9 @@ impl Proof {
         };
         let Diff {
             changes,
-            unknown_fields,
+            mut unknown_fields,
         } = diff(&expected, live);
+        unknown_fields.retain(|field| !schema::is_listed(field));
         let mut drift = Vec::new();
         let mut drift_by_record = HashMap::<RecordName, Vec<usize>>::new();
         for change in changes {

@@ -68,6 +68,23 @@ pub const IGNORED: &[Ignored] = &[
         keys: &["application/appliedAt", "application/sentCheckScore"],
     },
     Ignored {
+        what: "What 6.1 works out for an application: its two hashes, its lane, the numbers and labels of its stages, and whether a follow-up has a time of day",
+        reason: "They follow from the stages, the contacts and the follow-up, which are compared.",
+        scope: Scope::Always,
+        keys: &[
+            "application/replyVersion",
+            "application/contactsVersion",
+            "application/laneId",
+            "application/submittedAt",
+            "application/followUpDateOnly",
+            "stage/laneId",
+            "stage/laneLabel",
+            "stage/closedReason",
+            "stage/canonicalTransition",
+            "stage/writeSequence",
+        ],
+    },
+    Ignored {
         what: "The time of day of a stage or a note",
         reason: "Only the day can be written; the server picks the hour.",
         scope: Scope::Always,
@@ -86,14 +103,14 @@ pub const IGNORED: &[Ignored] = &[
         keys: &[],
     },
     Ignored {
-        what: "A letter's link back to the application that links to it",
-        reason: "Some versions mirror the application's link, which is compared.",
+        what: "A letter's link back to the application that links to it, or to one in Trash",
+        reason: "6.1 mirrors the application's link, which is compared.",
         scope: Scope::Always,
         keys: &[],
     },
     Ignored {
-        what: "The content of documents in Trash",
-        reason: "Listing Trash purges what has expired in it, so its documents are only counted.",
+        what: "The content of what lies in Trash",
+        reason: "Listing Trash can purge what has expired in it, so its documents and applications are only counted.",
         scope: Scope::Always,
         keys: &[],
     },
@@ -116,6 +133,22 @@ pub const IGNORED: &[Ignored] = &[
             "data.style.picture",
             "data.style.metadata",
             "data.style.metadata.template",
+        ],
+    },
+    Ignored {
+        what: "Settings that came with 6.1: a resume's sharing options, an interview's participants, audience and time zone, and records of AI use",
+        reason: "A fixture cannot state them, since it must fit 6.0 too.",
+        scope: Scope::AgainstFixture,
+        keys: &[
+            "resume/allowWordDownload",
+            "resume/showInSearchEngines",
+            "resume/hideContactDetails",
+            "resume/isPrimary",
+            "interview/participants",
+            "interview/audience",
+            "interview/timezone",
+            "aiOperationIds",
+            "aiUsage",
         ],
     },
     Ignored {
@@ -148,6 +181,14 @@ pub(super) fn mark(kind: &str, fields: &mut [Field]) {
 pub(super) fn keys_of(kind: &str) -> Vec<String> {
     let always = keys_in(kind).filter(|(_, scope)| *scope == Scope::Always);
     always.map(|(key, _)| key.into()).collect()
+}
+
+/// Whether a key that the schema has no field for, written as `kind.key`, is on the list.
+pub(crate) fn is_listed(field: &str) -> bool {
+    let mut parts = field.split('.');
+    let kind = parts.next().unwrap_or_default();
+    let key = parts.next().unwrap_or_default();
+    keys_in(kind).any(|(listed, _)| listed == key)
 }
 
 /// The listed keys that apply to a kind.

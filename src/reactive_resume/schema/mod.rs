@@ -11,7 +11,7 @@ mod words;
 
 use std::sync::{Arc, LazyLock};
 
-pub(crate) use self::{design::DEFAULT_TEMPLATE, resume::SECTIONS};
+pub(crate) use self::{design::DEFAULT_TEMPLATE, ignored::is_listed, resume::SECTIONS};
 pub use self::{
     ignored::{IGNORED, Ignored, Scope},
     words::{ClosedReason, InterviewKind, Stage},
