@@ -293,7 +293,7 @@ async fn odd_records(
         ReadOptions::quickest(generation, client.concurrency),
     );
     let listing = reader.listing().await?;
-    let trash = listing.trash;
+    let trash = listing.trash.documents + listing.trash.applications;
     // The lists show which records exist; their content is for `verify` to judge.
     let changes = diff(suite.account(), &listing.into_records()).changes;
     Ok(changes

@@ -11,6 +11,7 @@ use crate::{
     files,
     reactive_resume::{
         Listing,
+        schema::Trash,
         stored::{self, Form, Stored},
     },
     record::Record,
@@ -147,7 +148,7 @@ impl Contents {
             resumes: decode::<stored::ExportedResume>(resumes),
             letters: decode::<stored::Letter>(self.letters),
             applications: decode::<stored::Application>(self.applications),
-            trash: 0,
+            trash: Trash::default(),
         }
     }
 }

@@ -166,6 +166,7 @@ impl Leaf {
         match self.query {
             Query::Stats => true,
             Query::Counts => self.key() != "trash",
+            Query::ApplicationTrash => self.key() != "total",
             Query::List(..) => self.pointer == "/total",
             Query::Resume(_) => row_keys.contains(&self.pointer.as_str()),
             Query::Version(..) => ["/name", "/kind"].contains(&self.pointer.as_str()),

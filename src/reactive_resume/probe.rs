@@ -4,7 +4,7 @@ use reqwest::Method;
 use serde::{Serialize, de::IgnoredAny};
 use serde_json::json;
 
-use super::{Client, ServerError, wire};
+use super::{Client, ServerError, query::Source, wire};
 
 /// The two contracts that we speak.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display, clap::ValueEnum)]
@@ -54,6 +54,7 @@ pub struct Census {
     pub letters: usize,
     pub applications: usize,
     pub trash: usize,
+    pub trashed_applications: usize,
 }
 
 impl std::fmt::Display for Census {
@@ -63,6 +64,7 @@ impl std::fmt::Display for Census {
             (self.letters, "letter"),
             (self.applications, "application"),
             (self.trash, "trashed document"),
+            (self.trashed_applications, "trashed application"),
         ];
         let held: Vec<_> = counts
             .into_iter()
@@ -151,14 +153,15 @@ impl Client {
             });
         }
         applications.set_query(Some("limit=1"));
-        let (counts, first): (wire::Counts, Vec<IgnoredAny>) = tokio::try_join!(
-            self.get(self.api(&["documents", "counts"])),
-            self.get(applications)
+        let (counts, first, trashed_applications) = tokio::try_join!(
+            self.get::<wire::Counts>(self.api(&["documents", "counts"])),
+            self.get::<Vec<IgnoredAny>>(applications),
+            self.applications_in_trash()
         )?;
         let applications = match first.len() {
             0 => 0,
             seen => self
-                .get::<wire::Stats>(self.api(&["applications", "stats"]))
+                .get::<wire::Total>(self.api(&["applications", "stats"]))
                 .await
                 .map_or(seen, |stats| stats.total.max(seen)),
         };
@@ -167,6 +170,7 @@ impl Client {
             letters: counts.letter,
             applications,
             trash: counts.trash,
+            trashed_applications: trashed_applications.unwrap_or_default(),
         })
     }
 

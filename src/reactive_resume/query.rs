@@ -69,6 +69,7 @@ pub(crate) struct Page {
 pub(crate) enum Query {
     Counts,
     Stats,
+    ApplicationTrash,
     /// With no page, all of a 5.2 list, archived records included.
     List(Listed, Option<Page>),
     Resume(String),
@@ -87,7 +88,7 @@ pub(crate) trait Reply: DeserializeOwned + Clone + Default + PartialEq + 'static
 
 impl Reply for Value {}
 impl Reply for wire::Counts {}
-impl Reply for wire::Stats {}
+impl Reply for wire::Total {}
 impl Reply for wire::Version {}
 
 impl<T: Reply> Reply for Vec<T> {
@@ -112,6 +113,17 @@ impl Reply for wire::Letters {
 /// A route to an account. Replies have the shape of the REST contract.
 pub(crate) trait Source {
     async fn fetch<T: Reply>(&self, query: Query) -> Result<T, ServerError>;
+
+    /// `None` on a server that has no Trash for applications. The version does not tell: a 6.0.x may have it.
+    async fn applications_in_trash(&self) -> Result<Option<usize>, ServerError> {
+        match self.fetch::<wire::Total>(Query::ApplicationTrash).await {
+            Ok(trash) => Ok(Some(trash.total)),
+            Err(ServerError::ToolAbsent(_)) => Ok(None),
+            // 6.0 takes `trash` for an application's id.
+            Err(error) if error.is_not_found() => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
 }
 
 impl Source for Client {
@@ -119,6 +131,7 @@ impl Source for Client {
         let (mut url, page) = match &query {
             Query::Counts => (self.api(&["documents", "counts"]), None),
             Query::Stats => (self.api(&["applications", "stats"]), None),
+            Query::ApplicationTrash => (self.api(&["applications", "trash"]), None),
             Query::List(Listed::Letters, page) => (self.api(&["cover-letters"]), *page),
             Query::List(Listed::Resumes, page) => (self.api(&["resumes"]), *page),
             Query::List(Listed::Applications, page) => (self.api(&["applications"]), *page),

@@ -8,7 +8,7 @@ use super::{
     DocumentKind, Generation, ServerError,
     paging::{LARGEST_PAGE, List, Row},
     query::{Listed, Page, Query, Reply, Source},
-    schema::{APPLICATIONS, LETTERS, RESUMES, account_with_trash},
+    schema::{APPLICATIONS, LETTERS, RESUMES, Trash, account_with_trash},
     stored::{self, Form, Stored},
     wire,
 };
@@ -48,8 +48,7 @@ pub(crate) struct Listing {
     pub resumes: Vec<Record>,
     pub letters: Vec<Record>,
     pub applications: Vec<Record>,
-    /// How many documents lie in Trash.
-    pub trash: usize,
+    pub trash: Trash,
 }
 
 /// A version that the user saved under a name.
@@ -119,12 +118,13 @@ impl<'a, S: Source> Reader<'a, S> {
                 resumes: oldest_first::<stored::ResumeRow>(resumes),
                 letters: Vec::new(),
                 applications: oldest_first::<stored::Application>(applications),
-                trash: 0,
+                trash: Trash::default(),
             });
         }
-        let (counts, stats): (wire::Counts, wire::Stats) = tokio::try_join!(
-            self.source.fetch(Query::Counts),
-            self.source.fetch(Query::Stats)
+        let (counts, stats, trashed_applications) = tokio::try_join!(
+            self.source.fetch::<wire::Counts>(Query::Counts),
+            self.source.fetch::<wire::Total>(Query::Stats),
+            self.source.applications_in_trash()
         )?;
         let (resumes, letters, applications) = tokio::try_join!(
             self.list(RESUMES.into(), Some(counts.resume), async |page| self
@@ -141,7 +141,10 @@ impl<'a, S: Source> Reader<'a, S> {
             resumes: oldest_first::<stored::ResumeRow>(resumes),
             letters: oldest_first(letters),
             applications: oldest_first::<stored::Application>(applications),
-            trash: counts.trash,
+            trash: Trash {
+                documents: counts.trash,
+                applications: trashed_applications.unwrap_or_default(),
+            },
         })
     }
 

@@ -55,6 +55,7 @@ fn call_for(query: &Query) -> (&'static str, Value) {
     match query {
         Query::Counts => ("api_documents_counts", json!({})),
         Query::Stats => ("get_application_stats", json!({})),
+        Query::ApplicationTrash => ("api_applications_list_trash", json!({})),
         Query::List(Listed::Applications, None) => {
             ("list_applications", json!({ "includeArchived": true }))
         }
@@ -133,6 +134,10 @@ impl<T: Tools> ToolSource<'_, T> {
                 )
                 .await?
         };
+        // An operation's own errors start with this word. The gateway's, for an unknown name, do not.
+        if result.is_error && !self.listed.contains(tool) && !result.text.starts_with("Error") {
+            return Err(ServerError::ToolAbsent(tool.into()));
+        }
         if result.is_error {
             return Err(ServerError::Tool {
                 tool: tool.into(),
@@ -153,10 +158,12 @@ impl<T: Tools> Source for ToolSource<'_, T> {
         let structured = structured.map(|content| rest_shape(&query, content));
         // Usually the text is just the structured content, printed, and one reading does for both.
         // The totals only check our paging, so no answer depends on a model seeing them.
-        let mut text_may_differ = !matches!(query, Query::Counts | Query::Stats)
-            && structured
-                .as_ref()
-                .is_some_and(|content| !is_printed_as(&query, content, &text));
+        let mut text_may_differ = !matches!(
+            query,
+            Query::Counts | Query::Stats | Query::ApplicationTrash
+        ) && structured
+            .as_ref()
+            .is_some_and(|content| !is_printed_as(&query, content, &text));
         let reply = match structured.map(R::from_json) {
             Some(Ok(reply)) => reply,
             _ => {

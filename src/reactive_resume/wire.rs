@@ -24,7 +24,10 @@ replies! {
         /// Without a flattened field, serde would take `[0, 0, 0]` for the counts too.
         #[serde(flatten)] only_from_an_object: (),
     }
-    struct Stats { pub total: usize }
+    struct Total {
+        pub total: usize,
+        #[serde(flatten)] only_from_an_object: (),
+    }
     struct Letters { pub items: Vec<super::stored::Stored<super::stored::Letter>> }
     /// A row in a list of versions.
     struct Version { pub id: String, pub kind: Option<String>, pub name: Option<String>, pub created_at: Option<Moment> }

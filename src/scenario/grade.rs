@@ -43,7 +43,9 @@ pub(super) fn violations(
         found.push(violation(FINAL_STATE, format!("expected {expectation}")));
     }
     for change in unexpected {
-        found.push(violation(NOTHING_ELSE, change.as_edit()));
+        if !semantics.is_side_effect(change, &evidence.changes) {
+            found.push(violation(NOTHING_ELSE, change.as_edit()));
+        }
     }
     for detail in missed_looks(scenario, &transcript, evidence) {
         found.push(violation(LOOKED, detail));

@@ -19,7 +19,7 @@ use crate::{
     record::Records,
 };
 
-/// Two to count the account, and one to try the key.
+/// Two to count the account, and one to try the key. Version 6 takes one more, for Trash.
 const GUARD_REQUESTS: usize = 3;
 /// Those that read-back starts with: 6's two totals, or 5.2's two lists.
 const OPENING_READS: usize = 2;
@@ -83,6 +83,8 @@ impl<'a> Plan<'a> {
         if generation == Generation::V5 {
             return requests;
         }
+        // The guards and read-back each count the applications in Trash.
+        requests += 2;
         for list in [RESUMES, LETTERS, APPLICATIONS] {
             requests += account.list(list).len() / 100 + 1;
         }

@@ -62,8 +62,13 @@ pub(super) async fn reconcile(
         journal.states[*step] = State::Done(id.clone());
     }
     let mut oddities = unexplained(plan, journal, &live);
-    if trash > 0 {
-        oddities.push(format!("Trash holds {}", counted(trash, "document")));
+    for (count, noun) in [
+        (trash.documents, "document"),
+        (trash.applications, "application"),
+    ] {
+        if count > 0 {
+            oddities.push(format!("Trash holds {}", counted(count, noun)));
+        }
     }
     if !oddities.is_empty() {
         let cause = format!(

@@ -3,8 +3,11 @@
 use serde_json::{Map, Value, json};
 
 use crate::{
-    reactive_resume::{DocumentKind, calls, editor, references, schema::schema},
-    record::RichText,
+    reactive_resume::{
+        DocumentKind, calls, editor, references,
+        schema::{KINDS, schema},
+    },
+    record::{Change, ChangeValue, RichText},
     sandbox::Sandbox,
     world::{Probe, Semantics, ToolUse, Wording},
 };
@@ -44,6 +47,24 @@ impl Semantics for ReactiveResume {
 
     fn is_same_write(&self, first: &Value, second: &Value) -> bool {
         calls::without_guards(first) == calls::without_guards(second)
+    }
+
+    /// 6.1 puts a deleted application in Trash, where 6.0 has none. One scenario must fit both.
+    fn is_side_effect(&self, change: &Change, all: &[Change]) -> bool {
+        if change.kind != KINDS.trash.name() || change.field_path() != "applications" {
+            return false;
+        }
+        let (Some(ChangeValue::Number(before)), Some(ChangeValue::Number(after))) =
+            (&change.before, &change.after)
+        else {
+            return false;
+        };
+        let mut deleted = 0;
+        for other in all {
+            let is_gone = other.path.is_empty() && other.after.is_none();
+            deleted += usize::from(is_gone && other.kind == KINDS.application.name());
+        }
+        after - before == deleted.into()
     }
 
     fn says_not_found(&self, error: &str) -> bool {

@@ -8,7 +8,8 @@ use crate::{
     fixture::Suite,
     question::Solver,
     reactive_resume::{
-        Client, ReadOptions, Reader, ServerError, ToolSource, schema::account_with_trash,
+        Client, ReadOptions, Reader, ServerError, ToolSource,
+        schema::{Trash, account_with_trash},
     },
     record::Origin,
 };
@@ -69,7 +70,7 @@ pub async fn verify(
     if let Some(text) = source.into_text_only() {
         // If the text cannot even be read as an account, it gives no answer.
         let seen = Reader::new(&text, options).account().await;
-        let seen = seen.unwrap_or_else(|_| account_with_trash(Origin::Server, 0));
+        let seen = seen.unwrap_or_else(|_| account_with_trash(Origin::Server, Trash::default()));
         let solver = Solver::new(&seen);
         for (question, answer) in suite.questions.iter().zip(&mut proof.answers) {
             answer.needs_structured_content =

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::record::RichText;
+use crate::record::{Change, RichText};
 
 /// A tool and the arguments that it was given.
 #[derive(Clone, Copy, Debug)]
@@ -58,6 +58,9 @@ pub trait Semantics {
 
     /// Whether two calls to one tool ask for the same thing, apart from guards against a conflict.
     fn is_same_write(&self, first: &Value, second: &Value) -> bool;
+
+    /// Whether a change only comes with others among `all`, and so is no edit of its own.
+    fn is_side_effect(&self, change: &Change, all: &[Change]) -> bool;
 
     /// Whether a tool's error says that there is no such record.
     fn says_not_found(&self, error: &str) -> bool;

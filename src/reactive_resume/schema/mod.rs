@@ -27,7 +27,7 @@ pub const APPLICATIONS: &str = "applications";
 pub const RESUMES: &str = "resumes";
 /// The collection of cover letters.
 pub const LETTERS: &str = "letters";
-/// One record that counts the documents in Trash.
+/// One record that counts what lies in Trash.
 pub(crate) const TRASH: &str = "trash";
 
 /// The kinds that code builds records of.
@@ -36,7 +36,10 @@ pub(crate) static KINDS: LazyLock<Kinds> = LazyLock::new(|| {
     let letter = letter::kinds();
     Kinds {
         application: application::kind(&resume, &letter),
-        trash: Arc::new(kind("account", vec![text("name"), number("documents")])),
+        trash: Arc::new(kind(
+            "account",
+            vec![text("name"), number("documents"), number("applications")],
+        )),
         resume,
         letter,
     }
@@ -68,11 +71,20 @@ pub fn schema() -> &'static Arc<Schema> {
     &SCHEMA
 }
 
-/// An account that holds nothing yet, but for this many documents in Trash.
-pub(crate) fn account_with_trash(origin: Origin, documents: usize) -> Records {
+/// How much lies in Trash.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Trash {
+    pub documents: usize,
+    /// Before 6.1, a deleted application is gone at once.
+    pub applications: usize,
+}
+
+/// An account that holds nothing yet, but for what is in Trash.
+pub(crate) fn account_with_trash(origin: Origin, trash: Trash) -> Records {
     let trash = Record::new(&KINDS.trash)
         .with("name", "Trash")
-        .with("documents", documents);
+        .with("documents", trash.documents)
+        .with("applications", trash.applications);
     Records::new(schema(), origin).with(TRASH, vec![trash])
 }
 
