@@ -165,3 +165,16 @@ impl fmt::Display for Diagnostic {
 #[derive(Clone, Debug, Serialize, thiserror::Error)]
 #[error("{}", self.0.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n\n"))]
 pub struct Diagnostics(pub Vec<Diagnostic>);
+
+/// One line for each of the first items, and one that counts the rest.
+pub(crate) fn bullets(items: &[String]) -> String {
+    const MOST: usize = 20;
+    let mut text = String::new();
+    for item in items.iter().take(MOST) {
+        text += &format!("  - {item}\n");
+    }
+    if items.len() > MOST {
+        text += &format!("  … and {} more\n", items.len() - MOST);
+    }
+    text
+}

@@ -82,8 +82,7 @@ async fn verify(args: &Args, suite: &Suite, target: &Target) -> Result<Outcome, 
         .identify()
         .await
         .map_err(|error| Failure::new(Exit::Refused, error))?;
-    Unsupported::check(suite, server.generation)
-        .map_err(|error| Failure::new(Exit::Refused, error))?;
+    Unsupported::check(suite, &server).map_err(|error| Failure::new(Exit::Refused, error))?;
     let page_size = args
         .page_size
         .map_or_else(|| seed::default_page_size(suite), usize::from);

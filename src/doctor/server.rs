@@ -108,7 +108,7 @@ impl Examination<'_> {
         // The health check sends no key.
         let client = self.client(Key::new("").ok()?);
         let server = self.require("Server", client.identify().await)?;
-        match Unsupported::check(self.suite, server.generation) {
+        match Unsupported::check(self.suite, &server) {
             Ok(()) => self.pass("Server", format!("{server}, healthy")),
             Err(error) => self.fail("Server", Fault::Refused, error),
         }

@@ -1,4 +1,4 @@
-//! What the server refuses or rewrites in single values.
+//! What the server refuses or rewrites.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -11,6 +11,11 @@ use crate::{
     diagnostic::{Complaint, shortened},
     record::RichText,
 };
+
+/// From 6.1, each follow-up takes one of an account's schedules.
+pub(crate) const MOST_FOLLOW_UPS: usize = 100;
+/// From 6.1.
+pub(crate) const LONGEST_SLUG: usize = 64;
 
 /// The markup that the server lets a letter keep.
 static LETTER_MARKUP: LazyLock<ammonia::Builder> = LazyLock::new(|| {

@@ -10,6 +10,7 @@ mod origin;
 mod pace;
 mod paging;
 pub(crate) mod periods;
+mod posting;
 mod probe;
 mod query;
 mod read;
@@ -30,6 +31,7 @@ pub use self::{
     rest::Client,
 };
 pub(crate) use self::{
+    posting::Posting,
     query::DocumentKind,
     read::{Listing, Reader},
     tools::{ToolSource, is_reachable, unreachable_tools},

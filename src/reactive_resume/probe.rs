@@ -17,7 +17,7 @@ pub enum Generation {
     /// Stores everything that a suite can hold.
     #[strum(to_string = "6")]
     #[serde(rename = "6")]
-    #[value(name = "6", alias = "6.0")]
+    #[value(name = "6", aliases = ["6.0", "6.1"])]
     V6,
 }
 
@@ -30,14 +30,28 @@ pub struct Server {
     pub version: Option<String>,
 }
 
+impl Server {
+    /// Whether it says that it is 6.1 or later.
+    pub fn is_at_least_6_1(&self) -> bool {
+        self.version.as_deref().and_then(major_and_minor) >= Some((6, 1))
+    }
+}
+
+fn major_and_minor(version: &str) -> Option<(u32, u32)> {
+    let mut numbers = version.trim_start_matches('v').split('.');
+    let major = numbers.next()?.parse().ok()?;
+    let minor = numbers.next().and_then(|minor| minor.parse().ok());
+    Some((major, minor.unwrap_or_default()))
+}
+
 impl std::fmt::Display for Server {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match &self.version {
             Some(version) if version.contains("stand-in") => {
+                let (major, minor) = major_and_minor(version).unwrap_or_default();
                 write!(
                     f,
-                    "the sandbox, a stand-in for Reactive Resume {}",
-                    self.generation
+                    "the sandbox, a stand-in for Reactive Resume {major}.{minor}"
                 )
             }
             Some(version) => write!(f, "Reactive Resume {version}"),
@@ -103,17 +117,9 @@ impl Client {
                 reason: "check the server's database and storage".into(),
             });
         }
-        let major = health.version.as_deref().and_then(|version| {
-            version
-                .trim_start_matches('v')
-                .split('.')
-                .next()?
-                .parse::<u32>()
-                .ok()
-        });
-        let generation = match major {
-            Some(6..) => Generation::V6,
-            Some(1..) => Generation::V5,
+        let generation = match health.version.as_deref().and_then(major_and_minor) {
+            Some((6.., _)) => Generation::V6,
+            Some((1.., _)) => Generation::V5,
             // Only 6 has this route, and it asks for a key.
             _ => match self
                 .exchange(Method::GET, self.api(&["documents", "counts"]), None, false)
@@ -172,6 +178,14 @@ impl Client {
             trash: counts.trash,
             trashed_applications: trashed_applications.unwrap_or_default(),
         })
+    }
+
+    /// Whether the server has the limits of 6.1. A 6.0.x may have taken its features early.
+    pub(crate) async fn has_rules_of_6_1(&self, server: &Server) -> Result<bool, ServerError> {
+        if server.generation == Generation::V5 {
+            return Ok(false);
+        }
+        Ok(server.is_at_least_6_1() || self.applications_in_trash().await?.is_some())
     }
 
     /// The server checks permission before input, so a create with no fields tells without creating.

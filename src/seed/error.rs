@@ -7,9 +7,10 @@ use super::{
     journal::{Journal, State},
 };
 use crate::{
+    diagnostic::bullets,
     files::FileError,
     fixture::Suite,
-    reactive_resume::{Census, Generation, ServerError},
+    reactive_resume::{Census, Generation, Server, ServerError},
 };
 
 /// Why seeding did not finish. With all but `Stopped`, nothing was written.
@@ -38,24 +39,32 @@ pub enum SeedError {
     Stopped(Box<Stopped>),
 }
 
-/// The features that a suite needs and a server lacks.
+/// Why a server's version cannot store a suite.
 #[derive(Debug, thiserror::Error)]
-#[error("Reactive Resume 5.2 cannot store all of this suite, and would drop some of it without an error. It lacks:\n  - {}\nUse version 6, or a suite made by `resume-eval synthesize DIR --server 5.2`", .0.join("\n  - "))]
-pub struct Unsupported(pub Vec<String>);
+pub enum Unsupported {
+    /// The features that the suite needs and 5.2 lacks.
+    #[error("Reactive Resume 5.2 cannot store all of this suite, and would drop some of it without an error. It lacks:\n{}Use version 6, or a suite made by `resume-eval synthesize DIR --server 5.2`", bullets(.0))]
+    Lacks(Vec<String>),
+    /// The places where the suite goes past a limit of 6.1, each with its cure.
+    #[error("Reactive Resume 6.1 would refuse part of this suite:\n{}Version 6.0 stores it as it is", bullets(.0))]
+    OverLimits(Vec<String>),
+}
 
 impl Unsupported {
-    /// Refuses a suite that a server of this generation cannot hold.
-    pub fn check(suite: &Suite, generation: Generation) -> Result<(), Self> {
-        let missing = if generation == Generation::V5 {
-            suite.needs_beyond_5_2()
-        } else {
-            Vec::new()
-        };
-        if missing.is_empty() {
-            Ok(())
-        } else {
-            Err(Self(missing))
+    /// Refuses a suite that this server, by its version, cannot hold.
+    pub fn check(suite: &Suite, server: &Server) -> Result<(), Self> {
+        if server.generation == Generation::V5 {
+            let missing = suite.needs_beyond_5_2();
+            if !missing.is_empty() {
+                return Err(Self::Lacks(missing));
+            }
+        } else if server.is_at_least_6_1() {
+            let faults = suite.beyond_limits_of_6_1();
+            if !faults.is_empty() {
+                return Err(Self::OverLimits(faults));
+            }
         }
+        Ok(())
     }
 }
 

@@ -15,7 +15,7 @@ pub(super) async fn guard(
 ) -> Result<(Server, Journal), SeedError> {
     let mut earlier = earlier_journal(plan, client, options)?;
     let server = client.identify().await?;
-    Unsupported::check(suite, server.generation)?;
+    require_fit(suite, client, &server).await?;
     match &mut earlier {
         Some(journal) => reconcile(plan, client, server.generation, journal).await?,
         None => require_empty_account(client, server.generation, options).await?,
@@ -31,6 +31,20 @@ pub(super) async fn guard(
         }
     };
     Ok((server, journal))
+}
+
+/// Refuses a suite that the server cannot store.
+pub(super) async fn require_fit(
+    suite: &Suite,
+    client: &Client,
+    server: &Server,
+) -> Result<(), SeedError> {
+    Unsupported::check(suite, server)?;
+    let faults = suite.beyond_limits_of_6_1();
+    if !faults.is_empty() && client.has_rules_of_6_1(server).await? {
+        return Err(Unsupported::OverLimits(faults).into());
+    }
+    Ok(())
 }
 
 /// The journal that a stopped run left, if there is one.

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     calendar::Day,
     fixture::format::{AccountFile, Application, Contact, Person},
-    reactive_resume::Generation,
+    reactive_resume::{Generation, limits::MOST_FOLLOW_UPS},
     yaml::FORMAT,
 };
 
@@ -70,7 +70,22 @@ pub(super) fn invent(dice: &mut Dice, applications: usize, server: Generation) -
         let size = applications * (number + 1) / rounds - applications * number / rounds;
         add_round(dice, &round, size, &mut taken, &mut file);
     }
+    keep_within_limits(&mut file.applications);
     file
+}
+
+/// Drops what 6.1 would refuse: follow-ups past its limit, and a posting that came up twice.
+fn keep_within_limits(applications: &mut [Application]) {
+    let mut follow_ups = 0;
+    let mut postings = HashSet::new();
+    for application in applications {
+        follow_ups += usize::from(application.follow_up.is_some());
+        if follow_ups > MOST_FOLLOW_UPS {
+            application.follow_up = None;
+            application.follow_up_note = None;
+        }
+        application.url.take_if(|url| !postings.insert(url.clone()));
+    }
 }
 
 fn add_round(
