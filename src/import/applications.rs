@@ -73,7 +73,7 @@ fn stages(record: &Record) -> Vec<StageEntry> {
         }
     }
     entries.push(StageEntry {
-        // The one stage that we have no word for is 5.2's `rejected`.
+        // A stage that we have no word for.
         stage: record.text("stage").parse().unwrap_or(Stage::Closed),
         date: entries
             .last()

@@ -1,6 +1,7 @@
 //! Reactive Resume as its clients see it. Only this module and the sandbox know its wire format.
 
 pub(crate) mod calls;
+pub(crate) mod closing;
 pub(crate) mod editor;
 mod error;
 #[cfg(test)]

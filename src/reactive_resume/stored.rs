@@ -6,7 +6,7 @@ use std::{marker::PhantomData, sync::Arc};
 use serde::{Deserialize, Deserializer, de::Error};
 use serde_json::{Map, Value as Json};
 
-use super::{query::Reply, resume_json, schema::KINDS};
+use super::{closing, query::Reply, resume_json, schema::KINDS};
 use crate::{
     calendar::Moment,
     record::{Access, Kind, Record, json},
@@ -131,6 +131,7 @@ fn decode_letter(kind: &Arc<Kind>, stored: Json) -> Option<Record> {
 }
 
 fn decode_application(kind: &Arc<Kind>, mut stored: Json) -> Option<Record> {
+    closing::translate(&mut stored);
     if let Some(Json::Array(activity)) = stored.get_mut("activity") {
         let timeline = sort_activity(std::mem::take(activity));
         stored["activity"] = Json::Null;

@@ -4,7 +4,7 @@ use reqwest::Method;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
-use super::{Client, DocumentKind, Generation, ServerError, resume_json, wire};
+use super::{Client, DocumentKind, Generation, ServerError, closing, resume_json, wire};
 use crate::{
     calendar::Day,
     record::{Record, json::encode},
@@ -37,6 +37,18 @@ struct Written {
 }
 
 impl StageMove<'_> {
+    /// The same move in that version's words. `None` if it has no stage for it, and archives instead.
+    pub fn in_words_of(self, generation: Generation) -> Option<Self> {
+        match generation {
+            Generation::V6 => Some(self),
+            Generation::V5 => Some(Self {
+                stage: closing::stage_on_5_2(self.stage, self.closed_reason)?,
+                closed_reason: None,
+                ..self
+            }),
+        }
+    }
+
     fn add_to(self, mut body: Json, with_date: bool) -> Json {
         body["status"] = json!(self.stage);
         body["closedReason"] = json!(self.closed_reason);
@@ -188,6 +200,12 @@ impl Client {
             }
         }
         Ok(())
+    }
+
+    /// Only on 5.2. Safe to repeat.
+    pub(crate) async fn archive(&self, id: &str) -> Result<(), ServerError> {
+        let body = json!({ "archived": true });
+        self.change(Method::PUT, &["applications", id], body).await
     }
 
     pub(crate) async fn add_interview(

@@ -5,7 +5,7 @@ use serde::{Serialize, Serializer, ser::SerializeMap};
 use crate::{
     calendar::Day,
     fixture::format_1,
-    reactive_resume::{DocumentKind, StageMove, editor},
+    reactive_resume::{DocumentKind, StageMove, closing, editor},
     record::{Field, Record, Type, Value},
 };
 
@@ -50,6 +50,19 @@ pub(crate) enum Action<'a> {
     AddNote {
         note: Sent<'a>,
     },
+}
+
+impl Action<'_> {
+    /// Whether 5.2 carries this out by archiving, which adds nothing to the timeline.
+    pub fn archives_on_5_2(&self) -> bool {
+        match self {
+            Self::EnterStage {
+                stage,
+                closed_reason,
+            } => closing::stage_on_5_2(stage.stage, *closed_reason).is_none(),
+            _ => false,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

@@ -203,9 +203,11 @@ async fn perform(
             closed_reason,
             ..
         } => {
+            let first_stage = stage.with_reason(closed_reason);
             let new = NewApplication {
                 record,
-                first_stage: stage.with_reason(closed_reason),
+                // The guards have refused a first stage that the server has no word for.
+                first_stage: first_stage.in_words_of(generation).unwrap_or(first_stage),
                 undated: dated_late,
                 resume,
                 letter: ids.letter.as_deref(),
@@ -222,11 +224,10 @@ async fn perform(
         Action::EnterStage {
             stage,
             closed_reason,
-        } => {
-            client
-                .enter_stage(id, stage.with_reason(closed_reason), dated_late)
-                .await?
-        }
+        } => match stage.with_reason(closed_reason).in_words_of(generation) {
+            Some(entry) => client.enter_stage(id, entry, dated_late).await?,
+            None => client.archive(id).await?,
+        },
         Action::AddInterview {
             interview: Sent(interview),
         } => client.add_interview(id, interview).await?,

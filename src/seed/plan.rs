@@ -56,8 +56,8 @@ impl<'a> Plan<'a> {
         match (&self.steps[step].action, next) {
             (
                 Action::CreateApplication { stage: first, .. },
-                Some(Action::EnterStage { stage, .. }),
-            ) => first.date == stage.date,
+                Some(next @ Action::EnterStage { stage, .. }),
+            ) => first.date == stage.date && !next.archives_on_5_2(),
             _ => false,
         }
     }

@@ -1,17 +1,15 @@
 //! Holds a live account against its suite: the records by diff, the answers by deriving them again.
 
-use std::{
-    borrow::Cow,
-    collections::{BTreeSet, HashMap},
-};
+use std::collections::{BTreeSet, HashMap};
 
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
 use crate::{
+    diagnostic::counted,
     fixture::Suite,
     question::{Footprint, RecordName, Solver},
-    reactive_resume::{Generation, schema},
+    reactive_resume::{Generation, closing, schema},
     record::{Change, Diff, Records, diff},
 };
 
@@ -84,12 +82,12 @@ impl Proof {
         suite: &Suite,
         live: &Records,
         generation: Generation,
-        remarks: Vec<String>,
+        mut remarks: Vec<String>,
     ) -> Self {
-        let expected = match generation {
-            Generation::V5 => Cow::Owned(suite.account().without_snapshots()),
-            Generation::V6 => Cow::Borrowed(suite.account()),
-        };
+        let expected = suite.account_on(generation);
+        if generation == Generation::V5 {
+            remarks.extend(remark_on_archived(suite));
+        }
         let Diff {
             changes,
             mut unknown_fields,
@@ -146,4 +144,17 @@ impl Proof {
     pub fn holds(&self) -> bool {
         self.drift.is_empty() && self.answers.iter().all(LiveAnswer::agrees)
     }
+}
+
+fn remark_on_archived(suite: &Suite) -> Option<String> {
+    let applications = suite.account().list(schema::APPLICATIONS).iter();
+    let archived = applications
+        .filter(|application| closing::is_archived_on_5_2(application))
+        .count();
+    (archived > 0).then(|| {
+        format!(
+            "5.2 holds {} as archived, without the day and reason of closing; no answer rests on those",
+            counted(archived, "closed application")
+        )
+    })
 }

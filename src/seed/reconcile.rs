@@ -61,7 +61,7 @@ pub(super) async fn reconcile(
     for (step, id) in &settled {
         journal.states[*step] = State::Done(id.clone());
     }
-    let mut oddities = unexplained(plan, journal, &live);
+    let mut oddities = unexplained(plan, generation, journal, &live);
     for (count, noun) in [
         (trash.documents, "document"),
         (trash.applications, "application"),
@@ -126,6 +126,11 @@ async fn was_applied(
             .await?
             .iter()
             .any(|version| version.name == *name),
+        (Action::EnterStage { .. }, Some(application))
+            if application.get("archived") == Some(&true.into()) =>
+        {
+            step.action.archives_on_5_2()
+        }
         (Action::EnterStage { stage, .. }, Some(application)) => {
             let dates_both = number == step.record + 1 && plan.moves_on_first_day(step.record);
             has_entered(application, *stage, dates_both)
@@ -155,12 +160,20 @@ fn has_entered(application: &Record, wanted: StageEntry, dates_both: bool) -> bo
     application.text("stage") == wanted.stage && are_dated && entries.contains(&wanted)
 }
 
-fn unexplained(plan: &Plan, journal: &Journal, live: &Records) -> Vec<String> {
+fn unexplained(
+    plan: &Plan,
+    generation: Generation,
+    journal: &Journal,
+    live: &Records,
+) -> Vec<String> {
     let mut creators = HashMap::new();
     // Each write to an application adds one entry to its timeline.
     let mut timeline_lengths = vec![0..=0; plan.writes()];
     for (number, step) in plan.steps.iter().enumerate() {
         creators.extend(journal.id(number).map(|id| (id, number)));
+        if generation == Generation::V5 && step.action.archives_on_5_2() {
+            continue;
+        }
         let is_done = journal.is_done(number);
         let may_lack_date = journal.states[number] == State::Sent
             && matches!(step.action, Action::EnterStage { .. });
