@@ -4,6 +4,7 @@ mod app;
 mod audit;
 mod compare;
 mod doctor;
+mod dry_run;
 mod environment;
 mod generate;
 mod init;
@@ -59,7 +60,7 @@ struct Global {
     /// Print the result as one JSON document
     #[arg(long, global = true)]
     json: bool,
-    /// Show each turn and tool call of a model as it starts (also ENABLE_LOGGING=true)
+    /// Show each step of a dry run, and each turn and tool call of a model (also ENABLE_LOGGING=true)
     #[arg(long, global = true)]
     verbose: bool,
 }

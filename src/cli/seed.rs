@@ -7,16 +7,15 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Exit, Failure, Global, Outcome, block_on,
+    Exit, Failure, Global, Outcome, block_on, dry_run,
     environment::{Environment, WRITE_KEY},
     proof, suite,
     target::{self, Target},
-    terminal, validate,
+    terminal,
 };
 use crate::{
-    diagnostic::counted,
+    diagnostic::{bullets, counted},
     fixture::Suite,
-    reactive_resume::{Generation, KEY_QUOTA},
     sandbox::{self, Sandbox},
     seed::{self, Plan, SeedError, Seeded, Stopped},
     table::table,
@@ -56,47 +55,8 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
     if args.seed {
         block_on(async |stop| execute(args, &suite, &plan, stop).await)
     } else {
-        Ok(dry_run(&suite, &plan, global.json))
+        Ok(dry_run::describe(&suite, &plan, global))
     }
-}
-
-fn dry_run(suite: &Suite, plan: &Plan, as_json: bool) -> Outcome {
-    let (mut text, mut facts) = validate::describe(suite, false);
-    let needs = suite.needs_beyond_5_2();
-    let requests = plan.requests(suite.account(), Generation::V6);
-    let on_5_2 = if needs.is_empty() {
-        Some(plan.requests(suite.account(), Generation::V5))
-    } else {
-        None
-    };
-    text += &format!("\nPlan: {}\n{plan}\n", counted(plan.writes(), "write"));
-    text += &match on_5_2 {
-        Some(on_5_2) => format!(
-            "With guards and read-back, that is about {requests} requests on Reactive Resume 6, and {on_5_2} on 5.2.\n"
-        ),
-        None => format!(
-            "With guards and read-back, that is about {requests} requests. It needs Reactive Resume 6.\n"
-        ),
-    };
-    let over_quota = requests.max(on_5_2.unwrap_or_default()) > KEY_QUOTA;
-    if over_quota {
-        text += &format!(
-            "warning: a key allows {KEY_QUOTA} requests. Start the server with FLAG_DISABLE_API_RATE_LIMIT=true to lift that, or go on with a new key and --resume each time one is spent.\n"
-        );
-    }
-    text += &format!(
-        "Nothing was sent.\nNext: `resume-eval seed --seed{}` writes this to an empty account; add --sandbox to try it on the stand-in.\n",
-        suite::flag(&suite.location)
-    );
-    // A large plan is costly to convert, so that is done only if it will be printed.
-    if as_json {
-        facts["plan"] = json!(plan.steps);
-    }
-    facts["requests"] = json!(requests);
-    facts["requests_on_5_2"] = json!(on_5_2);
-    facts["over_quota"] = json!(over_quota);
-    facts["needs_beyond_5_2"] = json!(needs);
-    Outcome::new(Exit::Held, text, facts)
 }
 
 async fn execute(
@@ -211,10 +171,7 @@ fn unfinished(stopped: &Stopped, plan: &Plan, args: &Args, suite_flag: &str) -> 
         text += &format!("Created:\n{}", table(rows));
     }
     if !stopped.in_doubt.is_empty() {
-        text += &format!(
-            "Sent, and perhaps applied:\n  {}\n",
-            stopped.in_doubt.join("\n  ")
-        );
+        text += &format!("Sent, and perhaps applied:\n{}", bullets(&stopped.in_doubt));
     }
     if !args.sandbox {
         let journal = match &args.journal {

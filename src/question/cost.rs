@@ -167,7 +167,8 @@ fn row_bytes(collection: &Collection, record: &Record) -> usize {
     }
 }
 
-fn record_bytes(record: &Record) -> usize {
+/// Without its versions and snapshots.
+pub(crate) fn record_bytes(record: &Record) -> usize {
     record.kind().frame_bytes + bytes_shown(record, &Access::WithRecord)
 }
 

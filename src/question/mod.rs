@@ -23,6 +23,7 @@ pub use self::{
 };
 pub(crate) use self::{
     audit::{DEFAULT_TURNS, most_alike},
+    cost::record_bytes,
     footprint::{Footprint, RecordName},
     shortcut::DEFAULT_PAGE,
     step::Scalar,

@@ -4,6 +4,7 @@ pub(crate) mod calls;
 pub(crate) mod closing;
 pub(crate) mod editor;
 mod error;
+mod export;
 #[cfg(test)]
 mod leaf_tests;
 pub(crate) mod limits;
@@ -27,16 +28,18 @@ mod write;
 pub use self::{
     error::ServerError,
     origin::{Origin, OriginError},
-    probe::{Census, Generation, Server},
+    probe::{Census, Generation, Server, Version},
     read::ReadOptions,
     rest::Client,
 };
 pub(crate) use self::{
+    export::WithExport,
     posting::Posting,
-    query::DocumentKind,
+    query::{DocumentKind, Source},
     read::{Listing, Reader},
     tools::{ToolSource, is_reachable, unreachable_tools},
-    write::{NewApplication, StageMove},
+    wire::Activity,
+    write::{LARGEST_BULK_UPDATE, LARGEST_IMPORT, NewApplication, StageMove},
 };
 
 /// How many requests the server accepts from one key.

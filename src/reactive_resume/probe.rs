@@ -21,6 +21,15 @@ pub enum Generation {
     V6,
 }
 
+/// The releases that differ in what seeding costs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "each is the release that it names")]
+pub enum Version {
+    V5_2,
+    V6_0,
+    V6_1,
+}
+
 /// What answers at an origin.
 #[derive(Clone, Debug, Serialize)]
 pub struct Server {

@@ -35,9 +35,11 @@ replies! {
     /// What an edit of a letter must know of it.
     #[serde(default)]
     struct LetterState { pub revision: u64, pub recipient: String }
-    /// What dating a stage must know of an application.
+    /// What finding an application and dating its stages must know of it.
     #[serde(default)]
-    struct Timeline { pub activity: Vec<Activity> }
+    struct Timeline { pub id: String, pub company: String, pub role: String, pub activity: Vec<Activity> }
+    struct Imported { pub imported: usize }
+    struct Updated { pub updated: usize }
     #[serde(default)]
     struct Activity { pub id: String, pub at: Moment, pub stage: String }
 }

@@ -10,6 +10,11 @@ use crate::{
     record::{Record, json::encode},
 };
 
+/// The most applications that one import takes.
+pub(crate) const LARGEST_IMPORT: usize = 500;
+/// The most that one bulk update takes.
+pub(crate) const LARGEST_BULK_UPDATE: usize = 200;
+
 /// How often an edit of a letter is tried again. Seeding itself causes one conflict at most.
 const MOST_CONFLICTS: usize = 3;
 
@@ -28,6 +33,25 @@ pub(crate) struct NewApplication<'a> {
     pub undated: bool,
     pub resume: Option<&'a str>,
     pub letter: Option<&'a str>,
+}
+
+impl NewApplication<'_> {
+    fn body(&self) -> Json {
+        let mut body = self.first_stage.add_to(encode(self.record), !self.undated);
+        body["resumeId"] = json!(self.resume);
+        body["coverLetterId"] = json!(self.letter);
+        body
+    }
+}
+
+fn require_count(route: &str, written: usize, sent: usize) -> Result<(), ServerError> {
+    if written == sent {
+        return Ok(());
+    }
+    Err(ServerError::Unintelligible {
+        request: format!("POST /api/openapi/applications/{route}"),
+        cause: format!("it counts {written} of the {sent} applications that were sent"),
+    })
 }
 
 /// The least that a reply must hold to count as the record that was written.
@@ -156,12 +180,46 @@ impl Client {
 
     pub(crate) async fn create_application(
         &self,
-        new: NewApplication<'_>,
+        new: &NewApplication<'_>,
     ) -> Result<String, ServerError> {
-        let mut body = new.first_stage.add_to(encode(new.record), !new.undated);
-        body["resumeId"] = json!(new.resume);
-        body["coverLetterId"] = json!(new.letter);
-        self.write(Method::POST, &["applications"], body).await
+        self.write(Method::POST, &["applications"], new.body())
+            .await
+    }
+
+    /// At most [`LARGEST_IMPORT`]. The server makes all of them or none.
+    pub(crate) async fn import_applications(
+        &self,
+        applications: &[NewApplication<'_>],
+    ) -> Result<(), ServerError> {
+        let items: Json = applications.iter().map(NewApplication::body).collect();
+        let body = Json::from_iter([("items", items)]);
+        let reply: wire::Imported = self
+            .write(Method::POST, &["applications", "import"], body)
+            .await?;
+        require_count("import", reply.imported, applications.len())
+    }
+
+    /// Moves at most [`LARGEST_BULK_UPDATE`] to a stage as of now, or with `None` archives them. Only on 5.2.
+    pub(crate) async fn move_applications(
+        &self,
+        ids: &[&str],
+        stage: Option<&str>,
+    ) -> Result<(), ServerError> {
+        let body = match stage {
+            Some(stage) => json!({ "ids": ids, "status": stage }),
+            None => json!({ "ids": ids, "archived": true }),
+        };
+        let reply: wire::Updated = self
+            .write(Method::POST, &["applications", "bulk-update"], body)
+            .await?;
+        require_count("bulk-update", reply.updated, ids.len())
+    }
+
+    /// Every application's timeline. Only on 5.2, whose list has no pages.
+    pub(crate) async fn timelines(&self) -> Result<Vec<wire::Timeline>, ServerError> {
+        let mut url = self.api(&["applications"]);
+        url.set_query(Some("includeArchived=true"));
+        self.get(url).await
     }
 
     /// Safe to repeat: the server adds an entry only when the stage changes.
@@ -173,8 +231,19 @@ impl Client {
         dates_first: bool,
     ) -> Result<(), ServerError> {
         let body = entry.add_to(json!({}), true);
-        let wire::Timeline { mut activity } =
-            self.write(Method::PUT, &["applications", id], body).await?;
+        let stored: wire::Timeline = self.write(Method::PUT, &["applications", id], body).await?;
+        self.date_stage(id, stored.activity, entry, dates_first)
+            .await
+    }
+
+    /// Dates the stage that has just been entered, unless `activity` shows it on its day already.
+    pub(crate) async fn date_stage(
+        &self,
+        id: &str,
+        mut activity: Vec<wire::Activity>,
+        entry: StageMove<'_>,
+        dates_first: bool,
+    ) -> Result<(), ServerError> {
         // Ids grow with time, so the last is the entry just made.
         activity.sort_by(|a, b| a.id.cmp(&b.id));
         let Some(added) = activity.iter().rfind(|stored| stored.stage == entry.stage) else {

@@ -5,7 +5,7 @@ use serde::{Serialize, Serializer, ser::SerializeMap};
 use crate::{
     calendar::Day,
     fixture::format_1,
-    reactive_resume::{DocumentKind, StageMove, closing, editor},
+    reactive_resume::{DocumentKind, Generation, StageMove, editor},
     record::{Field, Record, Type, Value},
 };
 
@@ -52,16 +52,41 @@ pub(crate) enum Action<'a> {
     },
 }
 
-impl Action<'_> {
-    /// Whether 5.2 carries this out by archiving, which adds nothing to the timeline.
-    pub fn archives_on_5_2(&self) -> bool {
+impl<'a> Action<'a> {
+    /// As a summary counts it.
+    pub fn kind(&self) -> &'static str {
         match self {
-            Self::EnterStage {
+            Self::CreateResume { .. } => "resumes created",
+            Self::FillResume { .. } => "resumes filled or edited",
+            Self::CreateLetter { .. } => "letters created",
+            Self::EditLetter { .. } => "letters edited",
+            Self::SaveVersion { .. } => "versions saved",
+            Self::CreateApplication { .. } => "applications created",
+            Self::EnterStage { .. } => "later stages entered",
+            Self::AddInterview { .. } => "interviews added",
+            Self::AddNote { .. } => "notes added",
+        }
+    }
+
+    /// The stage that it puts an application at, in that version's words. `None` if it does not, or archives.
+    pub fn stage_move(&self, generation: Generation) -> Option<StageMove<'a>> {
+        match *self {
+            Self::CreateApplication {
                 stage,
                 closed_reason,
-            } => closing::stage_on_5_2(stage.stage, *closed_reason).is_none(),
-            _ => false,
+                ..
+            }
+            | Self::EnterStage {
+                stage,
+                closed_reason,
+            } => stage.with_reason(closed_reason).in_words_of(generation),
+            _ => None,
         }
+    }
+
+    /// Whether 5.2 carries this out by archiving, which adds nothing to the timeline.
+    pub fn archives_on_5_2(&self) -> bool {
+        matches!(self, Self::EnterStage { .. }) && self.stage_move(Generation::V5).is_none()
     }
 }
 
@@ -83,7 +108,7 @@ impl<'a> StageEntry<'a> {
         entries
     }
 
-    pub fn with_reason(self, closed_reason: Option<&'a str>) -> StageMove<'a> {
+    fn with_reason(self, closed_reason: Option<&'a str>) -> StageMove<'a> {
         StageMove {
             stage: self.stage,
             date: self.date,

@@ -91,6 +91,8 @@ pub enum Cause {
         description: String,
         error: ServerError,
     },
+    #[error("a batch of {steps} steps failed: {error}")]
+    Batch { steps: usize, error: ServerError },
     #[error("all is written, but it could not be read back: {0}")]
     ReadBack(ServerError),
     #[error(transparent)]

@@ -1,20 +1,43 @@
 //! Carries out a plan: steps overlap wherever none waits for another, and none is ever repeated.
 
-use std::{cmp::Reverse, collections::BinaryHeap, time::Duration};
+use std::{collections::VecDeque, time::Duration};
 
-use futures::{StreamExt, stream::FuturesUnordered};
+use futures::{StreamExt, future::BoxFuture, stream::FuturesUnordered};
 use tokio_util::sync::CancellationToken;
 
 use super::{
     Cause, Plan,
     action::{Action, Sent},
+    batch::Batch,
     journal::Journal,
     plan::Step,
+    queue::StepQueue,
 };
-use crate::reactive_resume::{Client, Generation, NewApplication, ServerError};
+use crate::reactive_resume::{Activity, Client, Generation, NewApplication, ServerError};
 
 /// After Ctrl-C, how long writes under way get to tell us their ids.
 const GRACE: Duration = Duration::from_secs(3);
+
+/// How far a request has brought a step.
+pub(super) enum Done {
+    /// With the new record's id, if the step creates one.
+    Wholly(Option<String>),
+    /// A batch has entered the stage as of today, which gave this timeline.
+    ButForItsDate(Vec<Activity>),
+}
+
+/// Requests under way, for one step or for a batch.
+type Sending<'a> = BoxFuture<'a, Result<Vec<(usize, Done)>, Cause>>;
+
+struct Execution<'a> {
+    plan: &'a Plan<'a>,
+    client: &'a Client,
+    generation: Generation,
+    journal: &'a mut Journal,
+    queue: StepQueue<'a>,
+    /// The steps that a batch has left to be dated.
+    undated: VecDeque<(usize, Vec<Activity>)>,
+}
 
 /// Stops at the first failure, once the writes under way have ended.
 pub(super) async fn execute(
@@ -25,7 +48,14 @@ pub(super) async fn execute(
     stop: &CancellationToken,
     on_write: &mut dyn FnMut(),
 ) -> Result<(), Cause> {
-    let mut queue = StepQueue::new(plan, journal);
+    let mut execution = Execution {
+        plan,
+        client,
+        generation,
+        queue: StepQueue::new(plan, generation, |step| journal.is_done(step)),
+        journal,
+        undated: VecDeque::new(),
+    };
     let mut under_way = FuturesUnordered::new();
     // Only the first failure is kept.
     let mut failure = None;
@@ -36,106 +66,129 @@ pub(super) async fn execute(
 
     loop {
         while failure.is_none() && !stop.is_cancelled() && under_way.len() < client.concurrency {
-            let Some(number) = queue.pop_ready() else {
-                break;
-            };
-            if let Err(error) = journal.sending(number) {
-                failure = Some(Cause::Journal(error));
-                break;
+            match execution.start_next(under_way.is_empty()) {
+                Ok(Some(sending)) => under_way.push(sending),
+                Ok(None) => break,
+                Err(cause) => failure = Some(cause),
             }
-            let step = &plan.steps[number];
-            let ids = Ids::of(step, journal);
-            let dated_late = is_dated_late(plan, number, generation);
-            under_way.push(async move {
-                let result = perform(client, generation, &step.action, ids, dated_late).await;
-                (number, result)
-            });
         }
 
         let finished = tokio::select! {
             finished = under_way.next() => finished,
             () = &mut grace_over => None,
         };
-        // Either nothing is under way, or we have stopped waiting for it.
-        let Some((number, result)) = finished else {
+        // With none, either nothing is under way or we have stopped waiting for it.
+        let Some(result) = finished else {
             break;
         };
-        match result {
-            Ok(id) => {
-                if let Err(error) = journal.done(number, id) {
-                    failure.get_or_insert(Cause::Journal(error));
-                }
-                on_write();
-                queue.finish(number);
-            }
-            Err(error) => {
-                failure.get_or_insert(Cause::Write {
-                    step: number,
-                    description: plan.describe(number),
-                    error,
-                });
-            }
+        if let Err(cause) = result.and_then(|steps| execution.record(steps, on_write)) {
+            failure.get_or_insert(cause);
         }
     }
 
     match failure {
         Some(cause) => Err(cause),
-        None if journal.finished() < plan.writes() => Err(Cause::Interrupted),
+        None if execution.journal.finished() < plan.writes() => Err(Cause::Interrupted),
         None => Ok(()),
     }
 }
 
-/// The steps still to send. A step is ready once all that it waits for are done.
-struct StepQueue {
-    /// For each step, how many unfinished steps it waits for.
-    waiting_for: Vec<usize>,
-    /// For each step, the steps that wait for it.
-    dependents: Vec<Vec<usize>>,
-    /// Reversed, so that the step earliest in the plan comes out first.
-    ready: BinaryHeap<Reverse<usize>>,
-}
-
-impl StepQueue {
-    /// Leaves out the steps that an earlier run finished.
-    fn new(plan: &Plan, journal: &Journal) -> Self {
-        let mut queue = Self {
-            waiting_for: vec![0; plan.writes()],
-            dependents: vec![Vec::new(); plan.writes()],
-            ready: BinaryHeap::new(),
+impl<'a> Execution<'a> {
+    /// `is_idle` says that nothing is under way, so that a batch can grow no larger.
+    fn start_next(&mut self, is_idle: bool) -> Result<Option<Sending<'a>>, Cause> {
+        if let Some((number, timeline)) = self.undated.pop_front() {
+            return Ok(Some(self.send_step(number, Some(timeline))));
+        }
+        let mut ready = self.queue.pop_ready();
+        if ready.is_none() && is_idle {
+            if let Some(steps) = self.queue.release_batch() {
+                for &number in &steps {
+                    self.journal.sending(number).map_err(Cause::Journal)?;
+                }
+                return Ok(Some(self.send_batch(steps)));
+            }
+            ready = self.queue.pop_ready();
+        }
+        let Some(number) = ready else {
+            return Ok(None);
         };
-        for (number, step) in plan.steps.iter().enumerate() {
-            for &earlier in &step.after {
-                if !journal.is_done(earlier) {
-                    queue.waiting_for[number] += 1;
-                    queue.dependents[earlier].push(number);
+        self.journal.sending(number).map_err(Cause::Journal)?;
+        Ok(Some(self.send_step(number, None)))
+    }
+
+    /// With a `timeline`, only the step's date is left to send.
+    fn send_step(&self, number: usize, timeline: Option<Vec<Activity>>) -> Sending<'a> {
+        let Self {
+            plan,
+            client,
+            generation,
+            ..
+        } = *self;
+        let action = &plan.steps[number].action;
+        let ids = Ids::of(&plan.steps[number], self.journal);
+        let dated_late = is_dated_late(plan, number, generation);
+        Box::pin(async move {
+            if generation == Generation::V5 && plan.steps[number].is_overwritten {
+                return Ok(vec![(number, Done::Wholly(None))]);
+            }
+            let result = match timeline.zip(action.stage_move(generation)) {
+                Some((timeline, entry)) => {
+                    let dating = client.date_stage(&ids.record, timeline, entry, dated_late);
+                    dating.await.map(|()| None)
+                }
+                None => perform(client, generation, action, ids, dated_late).await,
+            };
+            match result {
+                Ok(id) => Ok(vec![(number, Done::Wholly(id))]),
+                Err(error) => Err(Cause::Write {
+                    step: number,
+                    description: plan.describe(number),
+                    error,
+                }),
+            }
+        })
+    }
+
+    fn send_batch(&self, steps: Vec<usize>) -> Sending<'a> {
+        let Self { plan, client, .. } = *self;
+        let batch = Batch::new(plan, &steps, |number| {
+            Ids::of(&plan.steps[number], self.journal)
+        });
+        Box::pin(async move {
+            batch
+                .send(plan, client)
+                .await
+                .map_err(|error| Cause::Batch {
+                    steps: steps.len(),
+                    error,
+                })
+        })
+    }
+
+    /// Takes note of every step, even if the journal's file cannot be told of one.
+    fn record(
+        &mut self,
+        steps: Vec<(usize, Done)>,
+        on_write: &mut dyn FnMut(),
+    ) -> Result<(), Cause> {
+        let mut journalled = Ok(());
+        for (number, done) in steps {
+            match done {
+                Done::ButForItsDate(timeline) => self.undated.push_back((number, timeline)),
+                Done::Wholly(id) => {
+                    journalled = journalled.and(self.journal.done(number, id));
+                    on_write();
+                    self.queue.finish(number);
                 }
             }
-            if queue.waiting_for[number] == 0 && !journal.is_done(number) {
-                queue.ready.push(Reverse(number));
-            }
         }
-        queue
-    }
-
-    fn pop_ready(&mut self) -> Option<usize> {
-        let Reverse(number) = self.ready.pop()?;
-        Some(number)
-    }
-
-    /// Makes ready the steps that waited only for this one.
-    fn finish(&mut self, number: usize) {
-        for &dependent in &self.dependents[number] {
-            self.waiting_for[dependent] -= 1;
-            if self.waiting_for[dependent] == 0 {
-                self.ready.push(Reverse(dependent));
-            }
-        }
+        journalled.map_err(Cause::Journal)
     }
 }
 
 /// Whether a step creates an application undated, or is the next one, which supplies the date.
 /// [`Plan::moves_on_first_day`] says why 5.2 needs that.
-fn is_dated_late(plan: &Plan, number: usize, generation: Generation) -> bool {
+pub(super) fn is_dated_late(plan: &Plan, number: usize, generation: Generation) -> bool {
     let create_step = plan.steps[number].record;
     generation == Generation::V5
         && number <= create_step + 1
@@ -143,9 +196,10 @@ fn is_dated_late(plan: &Plan, number: usize, generation: Generation) -> bool {
 }
 
 /// The server's ids of the records that a step names.
-struct Ids {
+#[derive(Default)]
+pub(super) struct Ids {
     /// Empty for a step that creates its record, which has no id yet.
-    record: String,
+    pub record: String,
     resume: Option<String>,
     letter: Option<String>,
 }
@@ -167,6 +221,30 @@ impl Ids {
             resume: id_created_by(resume_step, journal),
             letter: id_created_by(letter_step, journal),
         }
+    }
+
+    /// `None` for any other action than the creation of an application.
+    pub fn new_application<'a>(
+        &'a self,
+        action: &Action<'a>,
+        generation: Generation,
+        undated: bool,
+    ) -> Option<NewApplication<'a>> {
+        let Action::CreateApplication {
+            details: Sent(record),
+            ..
+        } = *action
+        else {
+            return None;
+        };
+        Some(NewApplication {
+            record,
+            // The guards refuse a first stage that the server has no word for.
+            first_stage: action.stage_move(generation)?,
+            undated,
+            resume: self.resume.as_deref(),
+            letter: self.letter.as_deref(),
+        })
     }
 }
 
@@ -197,22 +275,10 @@ async fn perform(
         } => {
             return client.create_letter(name, content, resume).await.map(Some);
         }
-        Action::CreateApplication {
-            details: Sent(record),
-            stage,
-            closed_reason,
-            ..
-        } => {
-            let first_stage = stage.with_reason(closed_reason);
-            let new = NewApplication {
-                record,
-                // The guards have refused a first stage that the server has no word for.
-                first_stage: first_stage.in_words_of(generation).unwrap_or(first_stage),
-                undated: dated_late,
-                resume,
-                letter: ids.letter.as_deref(),
-            };
-            return client.create_application(new).await.map(Some);
+        Action::CreateApplication { .. } => {
+            let new = ids.new_application(action, generation, dated_late);
+            let new = new.expect("the guards have passed it");
+            return client.create_application(&new).await.map(Some);
         }
         Action::FillResume {
             content: Sent(content),
@@ -221,10 +287,7 @@ async fn perform(
             content: Sent(content),
         } => client.edit_letter(id, content).await?,
         Action::SaveVersion { of, name } => client.save_version(of, id, name).await?,
-        Action::EnterStage {
-            stage,
-            closed_reason,
-        } => match stage.with_reason(closed_reason).in_words_of(generation) {
+        Action::EnterStage { .. } => match action.stage_move(generation) {
             Some(entry) => client.enter_stage(id, entry, dated_late).await?,
             None => client.archive(id).await?,
         },

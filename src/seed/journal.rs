@@ -132,7 +132,7 @@ impl Replay<'_> {
         Ok(())
     }
 
-    /// Only what a real run could have written is trusted: a step follows those that it waits for,
+    /// Only what a real run could have written is trusted: a step follows those that it needs,
     /// is done only once, and has an id exactly if it creates a record.
     fn is_possible(&self, number: usize, state: &State) -> bool {
         let Some(step) = self.plan.steps.get(number) else {
@@ -146,7 +146,7 @@ impl Replay<'_> {
         }
         !self.states[number].is_done()
             && step
-                .after
+                .needs()
                 .iter()
                 .all(|&earlier| self.states[earlier].is_done())
     }

@@ -1,13 +1,17 @@
 //! Writing a suite's account to a local server, and proving that it arrived.
 
 mod action;
+mod batch;
 mod error;
 mod execute;
 mod guard;
 mod journal;
 mod plan;
 mod proof;
+mod queue;
+mod read_back;
 mod reconcile;
+mod requests;
 mod sandbox;
 mod schedule;
 mod semantics;
@@ -28,10 +32,10 @@ pub use self::{
     verify::{Route, default_page_size, verify},
     world::{SandboxInstance, SandboxWorld},
 };
-use self::{guard::guard, journal::Journal};
+use self::{guard::guard, journal::Journal, read_back::read_back};
 use crate::{
     fixture::Suite,
-    reactive_resume::{Client, ReadOptions, Reader, Server},
+    reactive_resume::{Client, Server},
 };
 
 /// How to seed.
@@ -79,17 +83,12 @@ pub async fn seed(
         journal,
         writes,
     } = write(suite, plan, client, &options).await?;
-    let reader = Reader::new(
-        client,
-        ReadOptions::quickest(server.generation, client.concurrency),
-    );
-    let read = options.stop.run_until_cancelled(reader.account()).await;
-    let live = match read {
-        Some(Ok(live)) => live,
+    let reading = read_back(suite, client, server.generation);
+    let proof = match options.stop.run_until_cancelled(reading).await {
+        Some(Ok(proof)) => proof,
         Some(Err(error)) => return Err(Stopped::by(Cause::ReadBack(error), plan, &journal)),
         None => return Err(Stopped::by(Cause::Interrupted, plan, &journal)),
     };
-    let proof = Proof::new(suite, &live, server.generation, reader.remarks.take());
     // Closes and unlocks the file before it is removed.
     drop(journal);
     if let Some(path) = options.journal

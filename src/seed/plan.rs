@@ -9,20 +9,7 @@ use super::{
     action::{Action, Sent},
     schedule,
 };
-use crate::{
-    diagnostic::listed,
-    fixture::History,
-    reactive_resume::{
-        Generation,
-        schema::{APPLICATIONS, LETTERS, RESUMES},
-    },
-    record::Records,
-};
-
-/// Two to count the account, and one to try the key. Version 6 takes one more, for Trash.
-const GUARD_REQUESTS: usize = 3;
-/// Those that read-back starts with: 6's two totals, or 5.2's two lists.
-const OPENING_READS: usize = 2;
+use crate::{diagnostic::listed, fixture::History};
 
 /// Steps in an order that works one at a time. Each names the earlier ones that it must wait for.
 #[derive(Debug, Serialize)]
@@ -34,9 +21,23 @@ pub struct Plan<'a> {
 pub(crate) struct Step<'a> {
     /// The step that creates the record written to; a create names itself.
     pub record: usize,
+    /// The steps that it needs, then those that only keep the server's lists in order.
     pub after: Vec<usize>,
+    /// How many of `after` it needs.
+    #[serde(skip)]
+    pub needed: usize,
+    /// Whether it fills a resume that a later step fills again. 5.2 keeps no trace of it, so is not sent it.
+    #[serde(skip)]
+    pub is_overwritten: bool,
     #[serde(flatten)]
     pub action: Action<'a>,
+}
+
+impl Step<'_> {
+    /// The steps without which it would store something else, or fail.
+    pub fn needs(&self) -> &[usize] {
+        &self.after[..self.needed]
+    }
 }
 
 impl<'a> Plan<'a> {
@@ -67,36 +68,17 @@ impl<'a> Plan<'a> {
         self.steps.len()
     }
 
-    /// The requests that count against the key when nothing is refused: guards, writes and read-back.
-    pub fn requests(&self, account: &Records, generation: Generation) -> usize {
-        let resumes = account.list(RESUMES).len();
-        let mut requests = GUARD_REQUESTS + self.writes() + OPENING_READS + resumes;
+    /// Each kind of write in words, in the order of first use, with how many it has.
+    pub fn summary(&self) -> Vec<(&'static str, usize)> {
+        let mut counts: Vec<(&str, usize)> = Vec::new();
         for step in &self.steps {
-            requests += match step.action {
-                // Its revision number is read first.
-                Action::EditLetter { .. } => 1,
-                // It is dated by a second write.
-                Action::EnterStage { .. } if generation == Generation::V5 => 1,
-                _ => 0,
-            };
+            let kind = step.action.kind();
+            match counts.iter_mut().find(|(known, _)| *known == kind) {
+                Some((_, count)) => *count += 1,
+                None => counts.push((kind, 1)),
+            }
         }
-        if generation == Generation::V5 {
-            return requests;
-        }
-        // The guards and read-back each count the applications in Trash.
-        requests += 2;
-        for list in [RESUMES, LETTERS, APPLICATIONS] {
-            requests += account.list(list).len() / 100 + 1;
-        }
-        // Each document's list of versions, and then each version and snapshot.
-        requests += resumes + account.list(LETTERS).len() + account.versions();
-        for application in account.list(APPLICATIONS) {
-            requests += application
-                .own_values()
-                .filter(|(field, _)| field.is_snapshot())
-                .count();
-        }
-        requests
+        counts
     }
 
     /// Ties a journal to what it was writing. Stored journals hold this, so a test pins it.

@@ -34,16 +34,16 @@ pub(super) async fn reconcile(
     let trash = listing.trash;
     let live = listing.into_records();
 
+    let ids = ids_by_name(&live);
     let mut settled = Vec::new();
     for (number, step) in plan.steps.iter().enumerate() {
         if journal.states[number] != State::Sent {
             continue;
         }
         if step.record == number {
-            settled.extend(
-                find_created(&step.action, &live)
-                    .map(|record| (number, Some(record.id().to_owned()))),
-            );
+            if let Some(&id) = ids.get(&plan.subject(number)) {
+                settled.push((number, Some(id.to_owned())));
+            }
         } else if was_applied(
             plan,
             number,
@@ -83,26 +83,20 @@ pub(super) async fn reconcile(
     Ok(())
 }
 
-/// The record that a create made, if it went through. A fixture's names are unique.
-fn find_created<'a>(action: &Action, live: &'a Records) -> Option<&'a Record> {
-    match action {
-        Action::CreateResume { name, .. } => live
-            .list(RESUMES)
-            .iter()
-            .find(|resume| resume.text("name") == *name),
-        Action::CreateLetter { name, .. } => live
-            .list(LETTERS)
-            .iter()
-            .find(|letter| letter.text("name") == *name),
-        Action::CreateApplication {
-            details: Sent(details),
-            ..
-        } => live.list(APPLICATIONS).iter().find(|application| {
-            application.text("company") == details.text("company")
-                && application.text("role") == details.text("role")
-        }),
-        _ => None,
+/// The id of each record, by what a plan calls it. A fixture's names are unique.
+fn ids_by_name(live: &Records) -> HashMap<String, &str> {
+    let mut ids = HashMap::new();
+    for list in [RESUMES, LETTERS, APPLICATIONS] {
+        for record in live.list(list) {
+            ids.insert(name_of(record), record.id());
+        }
     }
+    ids
+}
+
+/// As [`Plan::subject`] gives it.
+fn name_of(record: &Record) -> String {
+    format!("{} {:?}", record.kind().name(), record.label())
 }
 
 /// Whether a write to the existing record `id` went through.
@@ -187,7 +181,7 @@ fn unexplained(
     for list in [RESUMES, LETTERS, APPLICATIONS] {
         for record in live.list(list) {
             live_ids.insert(record.id());
-            let name = format!("{} {:?}", record.kind().name(), record.label());
+            let name = name_of(record);
             match creators.get(record.id()) {
                 None => found.push(format!("{name} is extra")),
                 Some(&step) if plan.subject(step) != name => {

@@ -1,5 +1,7 @@
 //! Walks a fixture's calendar, so that each application is sent the revision current on its day.
 
+use std::collections::HashSet;
+
 use super::{
     action::{Action, Sent, StageEntry},
     plan::Step,
@@ -88,7 +90,17 @@ pub(super) fn steps(history: &History) -> Vec<Step<'_>> {
             }
         }
     }
+    mark_overwritten(&mut schedule.steps);
     schedule.steps
+}
+
+fn mark_overwritten(steps: &mut [Step]) {
+    let mut filled_later = HashSet::new();
+    for step in steps.iter_mut().rev() {
+        if matches!(step.action, Action::FillResume { .. }) {
+            step.is_overwritten = !filled_later.insert(step.record);
+        }
+    }
 }
 
 /// All that happens after each document's first revision, in order.
@@ -124,6 +136,8 @@ impl<'a> Schedule<'a> {
         let number = self.steps.len();
         self.steps.push(Step {
             record: record.unwrap_or(number),
+            needed: after.len(),
+            is_overwritten: false,
             after,
             action,
         });
