@@ -117,6 +117,23 @@ pub(crate) fn write_atomically(
     write().map_err(FileError::on("write", path))
 }
 
+/// As [`write_atomically`], for secrets: only the owner can read the file, from its first byte on.
+/// It is locked before it takes its name, and until the result is dropped.
+pub(crate) fn write_privately(path: &Path, text: &str) -> Result<File, FileError> {
+    let write = || {
+        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let folder = target.parent().unwrap_or(&target);
+        fs::create_dir_all(folder)?;
+        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        // Some file systems have no locks.
+        draft.as_file().try_lock().ok();
+        draft.write_all(text.as_bytes())?;
+        draft.as_file().sync_all()?;
+        Ok(draft.persist(&target)?)
+    };
+    write().map_err(FileError::on("write", path))
+}
+
 /// Creates all of `files` under `folder`, or none of them. Nothing is overwritten.
 pub(crate) fn create_all(folder: &Path, files: &[(String, String)]) -> Result<(), FileError> {
     let paths: Vec<_> = files.iter().map(|(name, _)| folder.join(name)).collect();

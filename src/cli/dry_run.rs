@@ -6,7 +6,7 @@ use super::{Exit, Global, Outcome, suite, validate};
 use crate::{
     diagnostic::{bullets, counted},
     fixture::Suite,
-    reactive_resume::{KEY_QUOTA, Version},
+    reactive_resume::{KEY_QUOTA, Release},
     seed::Plan,
     table::table,
 };
@@ -16,9 +16,9 @@ pub(super) fn describe(suite: &Suite, plan: &Plan, global: &Global) -> Outcome {
     let needs = suite.needs_beyond_5_2();
     let over_limits = suite.beyond_limits_of_6_1();
     let requests = |version| plan.requests(suite.account(), version);
-    let on_6_1 = over_limits.is_empty().then(|| requests(Version::V6_1));
-    let on_6_0 = requests(Version::V6_0);
-    let on_5_2 = needs.is_empty().then(|| requests(Version::V5_2));
+    let on_6_1 = over_limits.is_empty().then(|| requests(Release::V6_1));
+    let on_6_0 = requests(Release::V6_0);
+    let on_5_2 = needs.is_empty().then(|| requests(Release::V5_2));
 
     text += &format!("\nPlan: {}", counted(plan.writes(), "write"));
     if global.verbose {

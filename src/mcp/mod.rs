@@ -2,6 +2,7 @@
 
 mod child;
 mod error;
+mod renewing;
 mod server;
 
 use std::{collections::HashMap, time::Duration};
@@ -68,6 +69,14 @@ pub struct ToolResult {
     pub structured: Option<Value>,
     /// Its `isError`.
     pub is_error: bool,
+}
+
+impl ToolResult {
+    /// Whether the tool failed because the key was refused inside it.
+    pub(crate) fn says_unauthorized(&self) -> bool {
+        let first_line = self.text.lines().next().unwrap_or_default();
+        self.is_error && first_line.ends_with(": Unauthorized")
+    }
 }
 
 /// Something that runs tools: a connection, or a sandbox in this process.
@@ -242,12 +251,17 @@ async fn handshake(
                 (http::LARGEST_REPLY, http::LARGEST_REPLY);
             let http = http::client_for(url)
                 .map_err(|error| McpError::Unreachable(http::cause(&error)))?;
-            client
-                .serve_with_lifecycle(
-                    StreamableHttpClientTransport::with_client(http, config),
-                    mode,
-                )
-                .await?
+            match headers.iter().find(|(_, key)| key.is_renewable()).cloned() {
+                Some((header, key)) => {
+                    let http = renewing::Renewing { http, header, key };
+                    let transport = StreamableHttpClientTransport::with_client(http, config);
+                    client.serve_with_lifecycle(transport, mode).await?
+                }
+                None => {
+                    let transport = StreamableHttpClientTransport::with_client(http, config);
+                    client.serve_with_lifecycle(transport, mode).await?
+                }
+            }
         }
         Endpoint::Child(command) => {
             client

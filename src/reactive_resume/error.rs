@@ -21,13 +21,21 @@ pub enum ServerError {
         location: String,
     },
     #[error(
-        "the server does not accept the key (401); check it, or make a new one in the server's settings under API Keys"
+        "the server does not accept the key (401), and says that it is wrong; check it, or make a new one in the server's settings under API Keys"
     )]
     BadKey,
-    #[error(
-        "the key was accepted before and now gets 401, which is how the server says that its quota of {KEY_QUOTA} requests is spent; {LIFT_QUOTA}"
-    )]
+    #[error("the key gets 401 because its quota of {KEY_QUOTA} requests is spent; {LIFT_QUOTA}")]
     QuotaSpent,
+    #[error(
+        "the server does not accept the key (401), and this version does not say why. Either the key is wrong: check it. Or its quota of {KEY_QUOTA} requests is spent: {LIFT_QUOTA}"
+    )]
+    BadOrSpentKey,
+    #[error(
+        "the key gets 401, as it does when its quota is spent, and no other could be made: {0}"
+    )]
+    NoNewKey(String),
+    #[error("the server knows no user with that email address and password")]
+    UnknownLogin,
     #[error("{request} was refused with {status} {code}: {reason}")]
     Rejected {
         request: String,

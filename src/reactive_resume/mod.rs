@@ -1,5 +1,6 @@
 //! Reactive Resume as its clients see it. Only this module and the sandbox know its wire format.
 
+mod account;
 pub(crate) mod calls;
 pub(crate) mod closing;
 pub(crate) mod editor;
@@ -8,6 +9,7 @@ mod export;
 #[cfg(test)]
 mod leaf_tests;
 pub(crate) mod limits;
+mod login;
 mod origin;
 mod pace;
 mod paging;
@@ -26,9 +28,11 @@ mod wire;
 mod write;
 
 pub use self::{
+    account::{Access, Account, OnWait},
     error::ServerError,
+    login::Login,
     origin::{Origin, OriginError},
-    probe::{Census, Generation, Server, Version},
+    probe::{Census, Generation, Release, Server},
     read::ReadOptions,
     rest::Client,
 };

@@ -4,7 +4,7 @@ use reqwest::Method;
 use serde::{Serialize, de::IgnoredAny};
 use serde_json::json;
 
-use super::{Client, ServerError, query::Source, wire};
+use super::{Client, ServerError, query::Source, rest::Credential, wire};
 
 /// The two contracts that we speak.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display, clap::ValueEnum)]
@@ -24,7 +24,7 @@ pub enum Generation {
 /// The releases that differ in what seeding costs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "each is the release that it names")]
-pub enum Version {
+pub enum Release {
     V5_2,
     V6_0,
     V6_1,
@@ -106,7 +106,12 @@ impl Client {
     /// Checks that a healthy Reactive Resume answers, before any key is sent to it.
     pub async fn identify(&self) -> Result<Server, ServerError> {
         let reply = self
-            .exchange(Method::GET, self.origin.url(["api", "health"]), None, false)
+            .exchange(
+                Method::GET,
+                self.origin.url(["api", "health"]),
+                None,
+                Credential::None,
+            )
             .await?;
         let health = reply
             .json::<wire::Health>()
@@ -131,7 +136,12 @@ impl Client {
             Some((1.., _)) => Generation::V5,
             // Only 6 has this route, and it asks for a key.
             _ => match self
-                .exchange(Method::GET, self.api(&["documents", "counts"]), None, false)
+                .exchange(
+                    Method::GET,
+                    self.api(&["documents", "counts"]),
+                    None,
+                    Credential::None,
+                )
                 .await?
             {
                 reply if reply.status == 404 => Generation::V5,

@@ -20,8 +20,8 @@ use crate::{
 };
 
 pub(super) const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
-const LONGEST_WAIT: Duration = Duration::from_secs(300);
-const MOST_WAITS: u32 = 12;
+pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(300);
+pub(super) const MOST_WAITS: u32 = 12;
 
 /// A connection to one local server with one key.
 pub struct Client {
@@ -33,6 +33,15 @@ pub struct Client {
     pacer: Pacer,
     key_was_accepted: AtomicBool,
     requests: AtomicUsize,
+}
+
+/// How a request says who sends it.
+#[derive(Clone, Copy)]
+pub(super) enum Credential<'a> {
+    None,
+    Key(&'a Key),
+    /// The server's own origin and, once signed in, the session's cookie.
+    Browser(Option<&'a Key>),
 }
 
 pub(super) struct Reply {
@@ -77,6 +86,7 @@ impl Client {
 
     pub(super) fn note_key_accepted(&self) {
         self.key_was_accepted.store(true, Relaxed);
+        self.key.note_accepted();
     }
 
     pub(super) fn api(&self, path: &[&str]) -> Url {
@@ -88,7 +98,7 @@ impl Client {
         self.call(Method::GET, url, None, "reads").await?.json()
     }
 
-    /// Sends with the key. Only a 429 is repeated, because only it is sure to have changed nothing.
+    /// Sends with the key. Only a 429, and a 401 with a new key, are repeated: they are sure to have changed nothing.
     pub(super) async fn call(
         &self,
         method: Method,
@@ -99,14 +109,16 @@ impl Client {
         let mut waits = 0;
         loop {
             self.pacer.wait_turn(bucket).await;
+            let key = self.key.current();
             let reply = self
-                .exchange(method.clone(), url.clone(), body, true)
+                .exchange(method.clone(), url.clone(), body, Credential::Key(&key))
                 .await?;
             match reply.status {
                 200..300 => {
                     self.note_key_accepted();
                     return Ok(reply);
                 }
+                401 if self.key.renew(&key).await.map_err(ServerError::NoNewKey)? => continue,
                 401 => return Err(self.explain_401().await),
                 429 if waits < MOST_WAITS => match reply.wait(waits) {
                     (wait, limit) if wait <= LONGEST_WAIT => {
@@ -125,24 +137,17 @@ impl Client {
         }
     }
 
-    /// A wrong key and a spent one get the same 401; only the session route tells them apart.
+    /// A wrong key and a spent one get the same 401. On 5.2 the session route tells them apart; on 6 it ignores keys.
     pub(super) async fn explain_401(&self) -> ServerError {
         if self.key_was_accepted() {
             return ServerError::QuotaSpent;
         }
-        match self
-            .exchange(
-                Method::GET,
-                self.origin.url(["api", "auth", "get-session"]),
-                None,
-                true,
-            )
-            .await
-        {
-            Ok(reply) if reply.status == 429 && reply.fault().code == "RATE_LIMITED" => {
-                ServerError::QuotaSpent
-            }
-            _ => ServerError::BadKey,
+        let url = self.origin.url(["api", "auth", "get-session"]);
+        let reply = self.exchange(Method::GET, url, None, Credential::Key(&self.key));
+        match reply.await.map(|reply| reply.fault().code).as_deref() {
+            Ok("RATE_LIMITED") => ServerError::QuotaSpent,
+            Ok("INVALID_API_KEY") => ServerError::BadKey,
+            _ => ServerError::BadOrSpentKey,
         }
     }
 
@@ -151,7 +156,7 @@ impl Client {
         method: Method,
         url: Url,
         body: Option<&Value>,
-        with_key: bool,
+        credential: Credential<'_>,
     ) -> Result<Reply, ServerError> {
         let _permit = self.permits.acquire().await;
         self.requests.fetch_add(1, Relaxed);
@@ -161,9 +166,14 @@ impl Client {
             .request(method, url)
             .timeout(REQUEST_TIMEOUT)
             .header("accept", "application/json");
-        if with_key {
-            builder = builder.header("x-api-key", self.key.header(""));
-        }
+        builder = match credential {
+            Credential::None => builder,
+            Credential::Key(key) => builder.header("x-api-key", key.header("")),
+            Credential::Browser(None) => builder.header("origin", self.origin.to_string()),
+            Credential::Browser(Some(cookie)) => builder
+                .header("origin", self.origin.to_string())
+                .header("cookie", cookie.header("")),
+        };
         if let Some(body) = body {
             builder = builder.json(body);
         }
@@ -204,9 +214,17 @@ impl Client {
                 request,
                 status,
                 headers,
-                body: self.key.scrub(body.into()).into_owned(),
+                body: self.scrub(body, credential),
             }),
             Err(cause) => Err(ServerError::Lost { request, cause }),
+        }
+    }
+
+    fn scrub(&self, text: String, credential: Credential) -> String {
+        let text = self.key.scrub(text.into());
+        match credential {
+            Credential::Browser(Some(cookie)) => cookie.scrub(text).into_owned(),
+            _ => text.into_owned(),
         }
     }
 }
@@ -234,14 +252,25 @@ impl Reply {
         }
     }
 
-    fn fault(&self) -> wire::Fault {
+    /// As a `Cookie` header takes it. Its name has a prefix if the server believes itself behind HTTPS.
+    pub fn session_cookie(&self) -> Option<Key> {
+        for header in self.headers.get_all("set-cookie") {
+            let cookie = header.to_str().ok()?.split(';').next()?;
+            if cookie.contains("session_token=") {
+                return Key::new(cookie).ok();
+            }
+        }
+        None
+    }
+
+    pub fn fault(&self) -> wire::Fault {
         self.json().unwrap_or_else(|_| wire::Fault {
             message: self.body.clone(),
             ..Default::default()
         })
     }
 
-    fn rejection(&self) -> ServerError {
+    pub fn rejection(&self) -> ServerError {
         let fault = self.fault();
         let issues = fault.data["issues"]
             .as_array()
@@ -269,7 +298,7 @@ impl Reply {
         })
     }
 
-    fn rejection_because(&self, reason: String) -> ServerError {
+    pub fn rejection_because(&self, reason: String) -> ServerError {
         ServerError::Rejected {
             request: self.request.clone(),
             status: self.status,
@@ -279,7 +308,7 @@ impl Reply {
     }
 
     /// How long a 429 asks us to wait, and the limit that it names.
-    fn wait(&self, earlier_waits: u32) -> (Duration, Option<u32>) {
+    pub fn wait(&self, earlier_waits: u32) -> (Duration, Option<u32>) {
         let data = self.fault().data;
         let until_reset = data["reset"].as_i64().map(|reset| {
             Duration::from_millis(
@@ -291,6 +320,7 @@ impl Reply {
         });
         let asked = until_reset
             .max(http::retry_after(&self.headers))
+            .max(self.sign_in_wait())
             .unwrap_or(Duration::from_secs(1 << earlier_waits.min(4)));
         (
             asked.saturating_add(Duration::from_millis(25)),
@@ -298,5 +328,10 @@ impl Reply {
                 .as_u64()
                 .and_then(|limit| limit.try_into().ok()),
         )
+    }
+
+    /// The routes for signing up and in have a header of their own.
+    fn sign_in_wait(&self) -> Option<Duration> {
+        http::seconds(self.headers.get("x-retry-after")?.to_str().ok()?)
     }
 }

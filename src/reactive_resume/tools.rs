@@ -134,6 +134,9 @@ impl<T: Tools> ToolSource<'_, T> {
                 )
                 .await?
         };
+        if result.says_unauthorized() {
+            return Err(ServerError::QuotaSpent);
+        }
         // An operation's own errors start with this word. The gateway's, for an unknown name, do not.
         if result.is_error && !self.listed.contains(tool) && !result.text.starts_with("Error") {
             return Err(ServerError::ToolAbsent(tool.into()));

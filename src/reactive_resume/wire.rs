@@ -38,6 +38,9 @@ replies! {
     /// What finding an application and dating its stages must know of it.
     #[serde(default)]
     struct Timeline { pub id: String, pub company: String, pub role: String, pub activity: Vec<Activity> }
+    struct NewKey { pub key: String }
+    struct Keys { pub api_keys: Vec<ListedKey> }
+    struct ListedKey { pub start: Option<String> }
     struct Imported { pub imported: usize }
     struct Updated { pub updated: usize }
     #[serde(default)]

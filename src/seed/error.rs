@@ -22,7 +22,7 @@ pub enum SeedError {
     #[error(transparent)]
     Unsupported(#[from] Unsupported),
     #[error(
-        "the account is not empty: it holds {0}. Use a new account made for evaluation; resume-eval never deletes anything"
+        "the account is not empty: it holds {0}. Seeding deletes nothing; --new-account makes an empty one"
     )]
     NotEmpty(Census),
     #[error("the key cannot write; set MCP_EVALUATION_API_KEY to a key with full access")]
@@ -31,6 +31,10 @@ pub enum SeedError {
     JournalExists(PathBuf),
     #[error(transparent)]
     Journal(FileError),
+    #[error(
+        "{0}; a new account is noted there before it is made, so run this in a directory that you can write to"
+    )]
+    Note(FileError),
     #[error("cannot resume: {0}, or delete the journal and start again on an empty account")]
     CannotResume(String),
     #[error("interrupted")]

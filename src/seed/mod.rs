@@ -15,6 +15,7 @@ mod requests;
 mod sandbox;
 mod schedule;
 mod semantics;
+mod throwaway;
 mod verify;
 mod world;
 
@@ -29,6 +30,7 @@ pub use self::{
     proof::{Drift, LiveAnswer, Proof},
     sandbox::{SandboxError, ServedSandbox, sandbox, sandbox_with_progress},
     semantics::ReactiveResume,
+    throwaway::Throwaway,
     verify::{Route, default_page_size, verify},
     world::{SandboxInstance, SandboxWorld},
 };

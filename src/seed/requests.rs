@@ -5,7 +5,7 @@ use super::{
 };
 use crate::{
     reactive_resume::{
-        Generation, Version,
+        Generation, Release,
         schema::{APPLICATIONS, LETTERS, RESUMES},
     },
     record::Records,
@@ -13,14 +13,14 @@ use crate::{
 
 impl Plan<'_> {
     /// The requests of the guards, the writes and read-back together.
-    pub fn requests(&self, account: &Records, version: Version) -> usize {
-        let (guards, writes) = match version {
+    pub fn requests(&self, account: &Records, release: Release) -> usize {
+        let (guards, writes) = match release {
             // Its two lists, and a try of the key.
-            Version::V5_2 => (3, self.writes_on_5_2()),
+            Release::V5_2 => (3, self.writes_on_5_2()),
             // Trash is counted too.
-            Version::V6_0 | Version::V6_1 => (4, self.writes_on_6()),
+            Release::V6_0 | Release::V6_1 => (4, self.writes_on_6()),
         };
-        guards + writes + list_requests(account, version) + document_requests(account, version)
+        guards + writes + list_requests(account, release) + document_requests(account, release)
     }
 
     fn writes_on_6(&self) -> usize {
@@ -65,8 +65,8 @@ impl Plan<'_> {
     }
 }
 
-fn list_requests(account: &Records, version: Version) -> usize {
-    if version == Version::V5_2 {
+fn list_requests(account: &Records, release: Release) -> usize {
+    if release == Release::V5_2 {
         return 2;
     }
     // The three totals, and then the pages.
@@ -77,11 +77,11 @@ fn list_requests(account: &Records, version: Version) -> usize {
     requests
 }
 
-fn document_requests(account: &Records, version: Version) -> usize {
+fn document_requests(account: &Records, release: Release) -> usize {
     let resumes = account.list(RESUMES).len();
     let is_exported = fits_one_export(account);
     let contents = if is_exported { 1 } else { resumes };
-    if version == Version::V5_2 || (version == Version::V6_1 && is_exported) {
+    if release == Release::V5_2 || (release == Release::V6_1 && is_exported) {
         return contents;
     }
     // Each document's list of versions, and then each version and snapshot.

@@ -1,9 +1,14 @@
-//! Keys: held in `secrecy`, exposed only to build a header or to redact them from text.
+//! Keys: held in `secrecy`, exposed only to be sent, saved for their owner, or redacted from text.
 
-use std::borrow::Cow;
+mod renewal;
+
+use std::{borrow::Cow, sync::Arc};
 
 use reqwest::header::HeaderValue;
 use secrecy::{ExposeSecret, SecretString};
+
+pub(crate) use self::renewal::KeyMaker;
+use self::renewal::Renewal;
 
 /// A short text, or a lone word or number, is a placeholder or a setting: `none`, `anything`, `production`.
 /// Redacting it would change the data that is being evaluated.
@@ -14,9 +19,12 @@ fn is_secret(token: &str) -> bool {
     token.len() >= 8 && !is_ordinary
 }
 
-/// An API key or token.
+/// An API key, a token or a password.
 #[derive(Clone, Debug)]
-pub struct Key(SecretString);
+pub struct Key {
+    first: SecretString,
+    renewal: Option<Arc<Renewal>>,
+}
 
 /// The text holds a character that no HTTP header can carry.
 #[derive(Debug, thiserror::Error)]
@@ -29,31 +37,44 @@ impl Key {
         let text = text.trim();
         text.bytes()
             .all(|byte| matches!(byte, b' '..=b'~'))
-            .then(|| Self(text.into()))
+            .then(|| Self {
+                first: text.into(),
+                renewal: None,
+            })
             .ok_or(UnusableKey)
     }
 
+    /// For a request's body, or a file that only its owner can read. It is the first of a key that is renewed.
+    pub(crate) fn expose(&self) -> &str {
+        self.first.expose_secret()
+    }
+
     pub(crate) fn header(&self, prefix: &str) -> HeaderValue {
-        let mut value = HeaderValue::try_from([prefix, self.0.expose_secret()].concat())
+        let mut value = HeaderValue::try_from([prefix, self.current().expose()].concat())
             .expect("a key is printable ASCII");
         value.set_sensitive(true);
         value
     }
 
-    /// Redacts the key from text that a server may have echoed it in.
+    /// Redacts the key, and each that has replaced it, from text that a server may have echoed it in.
     pub(crate) fn scrub<'a>(&self, text: Cow<'a, str>) -> Cow<'a, str> {
-        // A header's value may be a scheme and a token, and the token may be echoed alone.
-        let token = self
-            .0
-            .expose_secret()
-            .rsplit(' ')
-            .next()
-            .unwrap_or_default();
-        if is_secret(token) && text.contains(token) {
-            text.replace(token, "[key]").into()
-        } else {
-            text
+        let mut text = redact(&self.first, text);
+        if let Some(renewal) = &self.renewal {
+            for key in renewal.made().iter() {
+                text = redact(key, text);
+            }
         }
+        text
+    }
+}
+
+fn redact<'a>(key: &SecretString, text: Cow<'a, str>) -> Cow<'a, str> {
+    // A header's value may be a scheme and a token, and the token may be echoed alone.
+    let token = key.expose_secret().rsplit(' ').next().unwrap_or_default();
+    if is_secret(token) && text.contains(token) {
+        text.replace(token, "[key]").into()
+    } else {
+        text
     }
 }
 
