@@ -33,7 +33,7 @@ pub(super) struct Document {
     pub trashed_at: Option<String>,
     pub content: Content,
     /// Oldest first.
-    pub versions: Vec<Version>,
+    pub versions: Vec<SavedVersion>,
 }
 
 #[derive(Clone)]
@@ -45,7 +45,7 @@ pub(super) struct Content {
 }
 
 #[derive(Clone)]
-pub(super) struct Version {
+pub(super) struct SavedVersion {
     pub id: String,
     pub kind: &'static str,
     pub name: Option<String>,

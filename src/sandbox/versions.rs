@@ -5,15 +5,15 @@ use serde_json::{Value, json};
 use super::{
     fault::{Fault, Outcome},
     letters, resumes,
-    store::{Content, Document, Kind, Store, Version, copy, new_id, page, text},
+    store::{Content, Document, Kind, SavedVersion, Store, copy, new_id, page, text},
 };
 use crate::calendar::Moment;
 
 const AUTOMATIC_GAP_MS: i64 = 120_000;
 
 impl Document {
-    pub fn save_version(&mut self, kind: &'static str, name: Option<&str>) -> &mut Version {
-        let version = Version {
+    pub fn save_version(&mut self, kind: &'static str, name: Option<&str>) -> &mut SavedVersion {
+        let version = SavedVersion {
             id: new_id(),
             kind,
             name: name.map(str::to_owned),
@@ -26,7 +26,7 @@ impl Document {
 
     /// At most one every two minutes; an editing session gets one at once, and then overwrites it.
     pub fn save_automatic_version(&mut self, session: Option<&str>) {
-        let due = |version: &Version| {
+        let due = |version: &SavedVersion| {
             Moment::now().epoch_millis() - version.created_at.epoch_millis() >= AUTOMATIC_GAP_MS
         };
         match (
@@ -43,7 +43,7 @@ impl Document {
         self.save_version("auto", None).session = session.map(str::to_owned);
     }
 
-    fn version(&self, input: &Value) -> Outcome<&Version> {
+    fn version(&self, input: &Value) -> Outcome<&SavedVersion> {
         self.versions
             .iter()
             .find(|version| input["versionId"] == version.id.as_str())
@@ -51,7 +51,7 @@ impl Document {
     }
 }
 
-fn row(version: &Version) -> Value {
+fn row(version: &SavedVersion) -> Value {
     json!({ "id": version.id, "kind": version.kind, "name": version.name, "createdAt": version.created_at.utc() })
 }
 

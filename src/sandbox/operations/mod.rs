@@ -1,0 +1,109 @@
+//! Every operation of the stand-in: its routes, its input and what it runs. REST and MCP both use this table.
+
+mod applications;
+mod documents;
+mod letters;
+mod resumes;
+
+use std::sync::LazyLock;
+
+use serde_json::Value;
+
+use self::{
+    applications::application_operations,
+    documents::{document_operations, version_operations},
+    letters::letter_operations,
+    resumes::resume_operations,
+};
+use super::{
+    Permission,
+    fault::Outcome,
+    shape::{ID, Key, Shape, TEXT, UNBOUNDED, list, optional, required, trimmed, whole},
+    store::Store,
+};
+
+pub(super) struct Operation {
+    /// Its path in the server's router, which MCP names and errors are made from.
+    pub name: &'static str,
+    /// Such as `GET /resumes/{id}`. The first decides the permission.
+    pub routes: &'static [&'static str],
+    pub input: Shape,
+    pub run: fn(&mut Store, Value) -> Outcome,
+}
+
+impl Operation {
+    pub fn permission(&self) -> Permission {
+        match self.routes[0].split(' ').next() {
+            Some("GET") => Permission::Read,
+            Some("DELETE") => Permission::Delete,
+            _ => Permission::Write,
+        }
+    }
+
+    pub fn keys(&self) -> &[Key] {
+        if let Shape::Object(keys) = &self.input {
+            keys
+        } else {
+            &[]
+        }
+    }
+
+    /// Whether `run` gives `{items, total}`.
+    pub fn is_list(&self) -> bool {
+        self.keys().iter().any(|key| key.name == "offset")
+    }
+}
+
+pub(super) static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
+    [
+        resume_operations(),
+        letter_operations(),
+        version_operations(),
+        document_operations(),
+        application_operations(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+});
+
+fn operation<const N: usize>(
+    name: &'static str,
+    routes: &'static [&'static str],
+    keys: [&[Key]; N],
+    run: fn(&mut Store, Value) -> Outcome,
+) -> Operation {
+    Operation {
+        name,
+        routes,
+        input: Shape::Object(keys.concat()),
+        run,
+    }
+}
+
+const FLAG: Shape = Shape::Flag;
+const NAME: Shape = trimmed(1, UNBOUNDED);
+
+fn id(name: &'static str, about: &'static str) -> [Key; 1] {
+    [required(name, ID).about(about)]
+}
+
+fn paging() -> [Key; 2] {
+    [
+        optional("limit", whole(1.0, 100.0)).about("How many records to return."),
+        optional("offset", whole(0.0, f64::MAX)).about("How many records to skip."),
+    ]
+}
+
+fn tag_filter() -> Key {
+    optional("tags", list(TEXT)).about("Keep only records that carry all of these tags.")
+}
+
+fn all_optional(keys: &[Key]) -> Vec<Key> {
+    keys.iter()
+        .map(|key| Key {
+            required: false,
+            ..key.clone()
+        })
+        .collect()
+}

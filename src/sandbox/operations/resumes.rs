@@ -1,0 +1,90 @@
+//! The routes and inputs of resumes.
+
+use super::{FLAG, NAME, Operation, all_optional, id, operation, paging, tag_filter};
+use crate::sandbox::{
+    documents, resumes,
+    shape::{Shape, TEXT, list, optional, required, text},
+    store::{self, Kind},
+};
+
+pub(super) fn resume_operations() -> Vec<Operation> {
+    let resume = id("id", "The resume's id.");
+    let naming = [
+        required("name", NAME),
+        optional("slug", NAME),
+        required("tags", list(TEXT)),
+    ];
+    let content = [
+        optional("data", Shape::AnyObject).about("Replaces the whole document."),
+        optional("isPublic", FLAG),
+        optional("showDownloadButtons", FLAG),
+        optional("sessionId", text(0, 64)),
+    ];
+    let step = Shape::Object(vec![
+        required(
+            "op",
+            Shape::OneOf(&["add", "remove", "replace", "move", "copy", "test"]),
+        ),
+        required("path", TEXT)
+            .about("A JSON Pointer into the resume's data, such as /basics/headline."),
+        optional("from", TEXT),
+        optional("value", Shape::Any),
+    ]);
+    let patch = [
+        required("operations", Shape::List(Box::new(step), 1)),
+        optional("expectedUpdatedAt", Shape::Time)
+            .about("Refuse the patch if the resume was saved at any other time."),
+    ];
+    let sort = optional(
+        "sort",
+        Shape::OneOf(&["lastUpdatedAt", "createdAt", "name"]),
+    );
+    vec![
+        operation(
+            "resume.list",
+            &["GET /resumes"],
+            [&[tag_filter(), sort], &paging()],
+            resumes::list,
+        ),
+        operation("resume.tags", &["GET /resumes/tags"], [], resumes::tags),
+        operation(
+            "resume.create",
+            &["POST /resumes"],
+            [
+                &naming,
+                &[optional("withSampleData", FLAG), optional("autoName", FLAG)],
+            ],
+            resumes::create,
+        ),
+        operation(
+            "resume.getById",
+            &["GET /resumes/{id}"],
+            [&resume],
+            resumes::read,
+        ),
+        operation(
+            "resume.update",
+            &["PUT /resumes/{id}", "PATCH /resumes/{id}/metadata"],
+            [&resume, &all_optional(&naming), &content],
+            resumes::update,
+        ),
+        operation(
+            "resume.patch",
+            &["PATCH /resumes/{id}"],
+            [&resume, &patch],
+            resumes::patch,
+        ),
+        operation(
+            "resume.setLocked",
+            &["POST /resumes/{id}/lock"],
+            [&resume, &[required("isLocked", FLAG)]],
+            |store, input| documents::set_locked(store, Kind::Resume, &input),
+        ),
+        operation(
+            "resume.delete",
+            &["DELETE /resumes/{id}"],
+            [&resume],
+            |store, input| documents::trash(store, Kind::Resume, store::text(&input, "id")),
+        ),
+    ]
+}
