@@ -1,13 +1,14 @@
 //! The stand-in's tools. Names, arguments, result shapes and hints follow the server; the descriptions are ours.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::{Value, json};
 
 use super::{
-    Permission,
+    Permission, Version,
     operations::{OPERATIONS, Operation},
+    server_version::PerVersion,
     shape::Shape,
 };
 
@@ -15,7 +16,9 @@ pub(super) struct Entry {
     pub name: &'static str,
     pub operation: &'static Operation,
     /// How its errors begin: `Error <label>: …`.
-    pub label: &'static str,
+    pub label: String,
+    /// Whether it leaves the checks that a schema cannot show to the operation.
+    pub is_direct: bool,
     /// Its arguments, which may be fewer than the operation's.
     pub input: Shape,
     /// What it passes to the operation beside them.
@@ -310,26 +313,68 @@ const GENERATED: &[[&str; 4]] = &[
     ],
 ];
 
-pub(super) static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
-    let generated = GENERATED
+/// The hints that 6.1 sets differently.
+const HINTS_IN_6_1: &[[&str; 2]] = &[
+    ["lock_resume", "D"],
+    ["unlock_resume", "D"],
+    ["delete_cover_letter", "D"],
+    ["delete_application", "D"],
+    ["api_resume_restore_version", "DO"],
+    // On the server, listing Trash also purges what has expired.
+    ["api_documents_list", "D"],
+    ["api_documents_trash", "DO"],
+    ["api_documents_restore", "DO"],
+];
+
+/// The hand-written tools that 6.1 passes straight to their operation.
+const DIRECT_IN_6_1: &[&str] = &[
+    "list_resume_tags",
+    "read_cover_letter",
+    "create_cover_letter",
+    "update_cover_letter",
+    "read_application",
+    "list_application_tags",
+    "get_application_stats",
+    "add_application_note",
+    "add_application_interview",
+    "update_application_interview",
+    "update_application_timeline_entry",
+    "delete_application_timeline_entry",
+];
+
+pub(super) static ENTRIES: PerVersion<Vec<Entry>> = PerVersion::new(entries);
+
+pub(super) static TOOLS: PerVersion<Vec<Tool>> = PerVersion::new(|version| {
+    ENTRIES
+        .get(version)
         .iter()
-        .map(|&[name, operation, hints, description]| {
-            [name, operation, operation, hints, description]
-        });
-    WRITTEN
-        .iter()
-        .copied()
-        .chain(generated)
-        .map(Entry::new)
+        .map(|entry| entry.describe(version))
         .collect()
 });
 
-pub(super) static TOOLS: LazyLock<Arc<[Tool]>> =
-    LazyLock::new(|| ENTRIES.iter().map(Entry::describe).collect());
+fn entries(version: Version) -> Vec<Entry> {
+    let mut rows = WRITTEN.to_vec();
+    for &[name, operation, hints, description] in GENERATED {
+        rows.push([name, operation, operation, hints, description]);
+    }
+    let mut entries = Vec::new();
+    for row in rows {
+        let mut entry = Entry::new(version, row);
+        if version >= Version::V6_1 {
+            entry.update_to_6_1();
+        }
+        entries.push(entry);
+    }
+    entries
+}
 
 impl Entry {
-    fn new([name, operation, label, hints, description]: [&'static str; 5]) -> Self {
+    fn new(
+        version: Version,
+        [name, operation, label, hints, description]: [&'static str; 5],
+    ) -> Self {
         let operation = OPERATIONS
+            .get(version)
             .iter()
             .find(|it| it.name == operation)
             .expect("each tool names an operation");
@@ -341,7 +386,8 @@ impl Entry {
         let keys = operation
             .keys()
             .iter()
-            .filter(|key| preset.get(key.name).is_none())
+            // The two lock tools take only an id.
+            .filter(|key| preset.get("isLocked").is_none() || key.name == "id")
             .cloned()
             .map(|key| match (name, key.name) {
                 (_, "limit") => key.or(20),
@@ -353,7 +399,8 @@ impl Entry {
         Self {
             name,
             operation,
-            label,
+            label: label.to_owned(),
+            is_direct: name.starts_with("api_"),
             input: Shape::Object(keys.collect()),
             preset,
             hints,
@@ -361,24 +408,38 @@ impl Entry {
         }
     }
 
+    fn update_to_6_1(&mut self) {
+        if let Some([_, hints]) = HINTS_IN_6_1.iter().find(|[name, _]| *name == self.name) {
+            self.hints = hints;
+        }
+        if DIRECT_IN_6_1.contains(&self.name) {
+            self.label = format!("calling {}", self.name);
+            self.is_direct = true;
+        }
+    }
+
     pub fn is_generated(&self) -> bool {
         self.name.starts_with("api_")
     }
 
-    fn describe(&self) -> Tool {
+    fn describe(&self, version: Version) -> Tool {
         let object = |schema: Value| Arc::new(schema.as_object().cloned().unwrap_or_default());
         let mut input = self.input.schema();
         if !self.is_generated() {
             input["additionalProperties"] = json!(false);
         }
-        let reads = self.operation.permission() == Permission::Read;
-        let hints = ToolAnnotations::new()
+        let reads = self.operation.permission == Permission::Read && !self.hints.contains('D');
+        let mut hints = ToolAnnotations::new()
             .read_only(reads)
             .idempotent(reads || self.hints.contains('I'))
             .destructive(self.hints.contains('D'))
             .open_world(self.hints.contains('O'));
+        let title = self.name.trim_start_matches("api_").replace('_', " ");
+        if version >= Version::V6_1 {
+            hints.title = Some(title.clone());
+        }
         let mut tool = Tool::new(self.name, self.description, object(input))
-            .with_title(self.name.trim_start_matches("api_").replace('_', " "))
+            .with_title(title)
             .with_annotations(hints);
         tool.output_schema = Some(object(json!({ "type": "object" })));
         tool

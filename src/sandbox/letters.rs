@@ -8,10 +8,10 @@ use std::{
 use serde_json::{Value, json};
 
 use super::{
-    documents,
+    Version, documents,
     fault::{Fault, Outcome},
     resume_data::BLANK,
-    store::{Content, Document, Kind, Store, copy, new_id, page, text},
+    store::{Content, Document, Kind, Store, copy, fill, new_id, page, text},
 };
 use crate::calendar::Moment;
 
@@ -37,7 +37,14 @@ static SANITISER: LazyLock<ammonia::Builder> = LazyLock::new(|| {
 /// Takes the letter's own fields from `input`.
 fn edit(body: &mut Value, input: &Value) {
     copy(
-        &["name", "recipientName", "recipientCompany", "letterDate"],
+        &[
+            "name",
+            "recipientName",
+            "recipientCompany",
+            "letterDate",
+            "greeting",
+            "signOff",
+        ],
         input,
         body,
     );
@@ -112,8 +119,16 @@ pub(super) fn live_content(store: &Store, letter: &Document) -> Content {
 }
 
 pub(super) fn read(store: &mut Store, input: Value) -> Outcome {
-    let letter = store.letters.get(text(&input, "id"))?;
-    Ok(show_with(letter, &live_content(store, letter)))
+    Ok(show(store, store.letters.get(text(&input, "id"))?))
+}
+
+/// A letter as a read of it alone shows it.
+pub(super) fn show(store: &Store, letter: &Document) -> Value {
+    let mut shown = show_with(letter, &live_content(store, letter));
+    if store.version >= Version::V6_1 {
+        shown["aiUsage"] = Value::Null;
+    }
+    shown
 }
 
 pub(super) fn list(store: &mut Store, input: Value) -> Outcome {
@@ -188,6 +203,12 @@ pub(super) fn create(store: &mut Store, input: Value) -> Outcome {
                 "freeform"
             });
     let mut body = json!({ "name": "", "recipient": "", "content": "", "layout": layout, "recipientName": "", "recipientCompany": "", "letterDate": Moment::now().day() });
+    if store.version >= Version::V6_1 {
+        fill(
+            &mut body,
+            json!({ "greeting": null, "signOff": null, "aiOperationIds": [] }),
+        );
+    }
     if let Ok(application) = store.applications.get_mut(text(&input, "applicationId")) {
         (body["recipientName"], body["recipientCompany"]) = (
             json!(text(&application["contacts"][0], "name")),
@@ -212,7 +233,7 @@ pub(super) fn create(store: &mut Store, input: Value) -> Outcome {
     );
     relink(letter, &input, resume);
     letter.save_version("created", None);
-    Ok(show_with(letter, &letter.content))
+    Ok(show(store, store.letters.get(&id)?))
 }
 
 /// A lock is reported ahead of a stale revision.

@@ -19,7 +19,7 @@ use rmcp::{
 };
 use serde_json::json;
 
-use super::{Access, Sandbox, VERSION};
+use super::{Access, Sandbox};
 
 #[derive(Clone)]
 struct Handler {
@@ -28,12 +28,20 @@ struct Handler {
     access: Access,
 }
 
+impl Handler {
+    fn access(&self, context: &RequestContext<RoleServer>) -> Access {
+        let parts = context.extensions.get::<axum::http::request::Parts>();
+        let from_key = parts.and_then(|parts| parts.extensions.get::<Access>());
+        *from_key.unwrap_or(&self.access)
+    }
+}
+
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
             .with_server_info(
-                Implementation::new("reactive-resume", VERSION)
+                Implementation::new("reactive-resume", self.sandbox.version.reported())
                     .with_title("Reactive Resume stand-in"),
             )
             .with_instructions(
@@ -53,10 +61,10 @@ impl ServerHandler for Handler {
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         Ok(ListToolsResult::with_all_items(
-            self.sandbox.tools().to_vec(),
+            self.sandbox.tools_for(self.access(&context)),
         ))
     }
 
@@ -65,17 +73,9 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let from_key = context
-            .extensions
-            .get::<axum::http::request::Parts>()
-            .and_then(|parts| parts.extensions.get::<Access>());
         Ok(self
             .sandbox
-            .call_tool(
-                *from_key.unwrap_or(&self.access),
-                &request.name,
-                request.arguments,
-            )
+            .call_tool(self.access(&context), &request.name, request.arguments)
             .into())
     }
 }
@@ -90,15 +90,26 @@ pub(super) fn routes(sandbox: &Sandbox) -> Router<Sandbox> {
         .route_layer(middleware::from_fn_with_state(sandbox.clone(), admit))
 }
 
+fn refusal(status: StatusCode, header: (&'static str, &'static str), message: &str) -> Response {
+    let body =
+        json!({ "jsonrpc": "2.0", "id": null, "error": { "code": -32603, "message": message } });
+    (status, [header], Json(body)).into_response()
+}
+
 async fn admit(State(sandbox): State<Sandbox>, mut request: Request, next: Next) -> Response {
-    let refuse = |status: StatusCode, header: (&'static str, &'static str)| {
-        (status, [header], Json(json!({ "jsonrpc": "2.0", "id": null, "error": { "code": -32603, "message": status.canonical_reason() } }))).into_response()
-    };
     if request.method() != Method::POST {
-        return refuse(StatusCode::METHOD_NOT_ALLOWED, ("allow", "POST"));
+        return refusal(
+            StatusCode::METHOD_NOT_ALLOWED,
+            ("allow", "POST"),
+            "Method Not Allowed",
+        );
     }
     let Some(access) = sandbox.authenticate(request.headers()) else {
-        return refuse(StatusCode::UNAUTHORIZED, ("www-authenticate", "Bearer"));
+        return refusal(
+            StatusCode::UNAUTHORIZED,
+            ("www-authenticate", "Bearer"),
+            sandbox.unauthorized_message(),
+        );
     };
     request.extensions_mut().insert(access);
     next.run(request).await

@@ -13,6 +13,7 @@ mod operations;
 mod rest;
 mod resume_data;
 mod resumes;
+mod server_version;
 mod shape;
 mod store;
 mod tools;
@@ -35,7 +36,6 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio_util::task::AbortOnDropHandle;
 
-pub use self::limits::Conditions;
 use self::{
     fault::{Fault, Outcome},
     limits::Limits,
@@ -43,17 +43,19 @@ use self::{
     shape::Coerce,
     store::Store,
 };
+pub use self::{limits::Conditions, server_version::Version};
 
 /// The public key that may read, write and delete.
 pub const WRITE_KEY: &str = "sandbox-write";
 /// The public key that may only read.
 pub const READ_KEY: &str = "sandbox-read";
 
-const VERSION: &str = "6.0.0-stand-in";
+const PUBLIC_USER_ID: &str = "00000000-0000-7000-8000-000000000000";
 
 /// A handle on one account. Clones share it.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Sandbox {
+    version: Version,
     store: Arc<Mutex<Store>>,
     limits: Arc<Mutex<Limits>>,
     /// Listed in place of our own tools.
@@ -83,6 +85,10 @@ impl Access {
     pub const FULL: Self = Self(&[Permission::Read, Permission::Write, Permission::Delete]);
     pub const READ: Self = Self(&[Permission::Read]);
 
+    fn can_write(self) -> bool {
+        self.0.contains(&Permission::Write)
+    }
+
     fn of(headers: &HeaderMap) -> Option<(&'static str, Self)> {
         [(WRITE_KEY, Self::FULL), (READ_KEY, Self::READ)]
             .into_iter()
@@ -94,7 +100,28 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+impl Default for Sandbox {
+    fn default() -> Self {
+        Self::new(Version::default())
+    }
+}
+
 impl Sandbox {
+    /// An empty stand-in for this version.
+    pub fn new(version: Version) -> Self {
+        Self {
+            version,
+            store: Arc::new(Mutex::new(Store::new(version, PUBLIC_USER_ID))),
+            limits: Arc::default(),
+            catalog: None,
+        }
+    }
+
+    /// The version that it stands in for.
+    pub fn version(&self) -> Version {
+        self.version
+    }
+
     /// The same account, listing these tools in place of its own.
     pub(crate) fn with_catalog(self, tools: Option<Vec<rmcp::model::Tool>>) -> Self {
         Self {
@@ -106,6 +133,7 @@ impl Sandbox {
     /// A copy of the account that goes its own way.
     pub(crate) fn fork(&self) -> Self {
         Self {
+            version: self.version,
             store: Arc::new(Mutex::new(locked(&self.store).clone())),
             limits: Arc::default(),
             catalog: self.catalog.clone(),
@@ -124,7 +152,7 @@ impl Sandbox {
 
     pub(crate) fn serve(&self, listener: TcpListener) -> io::Result<Listening> {
         let origin = format!("http://{}", listener.local_addr()?);
-        let app = rest::routes()
+        let app = rest::routes(self.version)
             .merge(mcp::routes(self))
             .layer(middleware::from_fn_with_state(self.clone(), gate))
             .with_state(self.clone());
@@ -141,17 +169,30 @@ impl Sandbox {
             .map(|(_, access)| access)
     }
 
-    fn perform(&self, operation: &Operation, access: Access, mut input: Value) -> Outcome {
-        let permission = operation.permission();
-        if !access.0.contains(&permission) {
-            let scope = format!("api:{permission}");
-            return Err(Fault::new(
-                403,
-                "FORBIDDEN",
-                format!("This key lacks the permission {scope}."),
-            )
-            .with(json!({ "scope": scope })));
+    /// The message of a 401.
+    fn unauthorized_message(&self) -> &'static str {
+        match self.version {
+            Version::V6_0 => "Unauthorized",
+            Version::V6_1 => "Send a valid API key in the header x-api-key.",
         }
+    }
+
+    fn check_permission(&self, access: Access, permission: Permission) -> Outcome<()> {
+        if access.0.contains(&permission) {
+            return Ok(());
+        }
+        let scope = format!("api:{permission}");
+        let message = if self.version >= Version::V6_1 && !access.can_write() {
+            "This key is read-only.".to_owned()
+        } else {
+            format!("This key lacks the permission {scope}.")
+        };
+        Err(Fault::new(403, "FORBIDDEN", message).with(json!({ "scope": scope })))
+    }
+
+    fn perform(&self, operation: &Operation, access: Access, mut input: Value) -> Outcome {
+        let permission = operation.permission;
+        self.check_permission(access, permission)?;
         Fault::unless_valid(operation.input.conform(&mut input, Coerce::Yes))?;
         if permission != Permission::Read {
             locked(&self.limits).admit_write(&input)?;

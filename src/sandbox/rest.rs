@@ -13,7 +13,7 @@ use axum::{
 use serde_json::{Value, json};
 
 use super::{
-    Sandbox, VERSION,
+    Sandbox, Version,
     fault::{Fault, Outcome},
     operations::{OPERATIONS, Operation},
     store::now,
@@ -21,11 +21,11 @@ use super::{
 
 const LARGEST_BODY: usize = 40 << 20;
 
-pub(super) fn routes() -> Router<Sandbox> {
+pub(super) fn routes(version: Version) -> Router<Sandbox> {
     let mut router = Router::new()
         .route("/api/health", get(health))
         .route("/api/auth/get-session", get(session));
-    for operation in OPERATIONS.iter() {
+    for operation in OPERATIONS.get(version) {
         for (method, path) in operation
             .routes
             .iter()
@@ -61,11 +61,20 @@ pub(super) fn routes() -> Router<Sandbox> {
         .layer(DefaultBodyLimit::max(LARGEST_BODY))
 }
 
-async fn health() -> Json<Value> {
+async fn health(State(sandbox): State<Sandbox>) -> Json<Value> {
     let part = json!({ "status": "healthy", "latencyMs": 0 });
-    Json(
-        json!({ "service": "reactive-resume", "version": VERSION, "status": "healthy", "timestamp": now(), "database": part, "storage": part }),
-    )
+    let mut health = json!({
+        "service": "reactive-resume",
+        "version": sandbox.version.reported(),
+        "status": "healthy",
+        "timestamp": now(),
+        "database": part,
+        "storage": part,
+    });
+    if sandbox.version >= Version::V6_1 {
+        health["revision"] = Value::Null;
+    }
+    Json(health)
 }
 
 /// The one route that tells a spent key from a wrong one.
@@ -116,7 +125,7 @@ fn respond(
 ) -> Outcome<Response> {
     let access = sandbox
         .authenticate(headers)
-        .ok_or_else(|| Fault::new(401, "UNAUTHORIZED", "Unauthorized"))?;
+        .ok_or_else(|| Fault::new(401, "UNAUTHORIZED", sandbox.unauthorized_message()))?;
     let asked = |key: &str| {
         input[key]
             .as_str()

@@ -5,15 +5,27 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::{
+    Version, documents,
     fault::{Fault, Outcome},
     resume_data::{self, BLANK},
     shape::Issue,
-    store::{Content, Document, Kind, Store, copy, items, new_id, page, sorted_tags, text},
+    store::{Content, Document, Kind, Store, copy, fill, items, new_id, page, sorted_tags, text},
 };
 use crate::calendar::Moment;
 
 /// A patch that copies a document into itself doubles it with every operation.
 const LARGEST_DATA: usize = 10_000_000;
+
+/// From 6.1 on.
+pub(super) const LONGEST_SLUG: usize = 64;
+
+/// The flags that 6.1 adds to a resume. All start false.
+pub(super) const SHARING: [&str; 4] = [
+    "allowWordDownload",
+    "showInSearchEngines",
+    "hideContactDetails",
+    "isPrimary",
+];
 
 fn row(resume: &Document) -> Value {
     let mut row = resume.row.clone();
@@ -21,10 +33,13 @@ fn row(resume: &Document) -> Value {
     row
 }
 
-pub(super) fn show(resume: &Document) -> Value {
+pub(super) fn show(version: Version, resume: &Document) -> Value {
     let mut shown = row(resume);
     shown["data"] = Value::clone(&resume.content.body);
     shown["hasPassword"] = json!(false);
+    if version >= Version::V6_1 {
+        fill(&mut shown, json!({ "aiOperationIds": [], "aiUsage": null }));
+    }
     shown
 }
 
@@ -55,7 +70,7 @@ pub(super) fn tags(store: &mut Store, _: Value) -> Outcome {
 }
 
 pub(super) fn read(store: &mut Store, input: Value) -> Outcome {
-    let mut resume = show(store.resumes.get(text(&input, "id"))?);
+    let mut resume = show(store.version, store.resumes.get(text(&input, "id"))?);
     resume["applicationId"] = Value::Null;
     Ok(resume)
 }
@@ -76,25 +91,42 @@ fn slug_taken() -> Fault {
     )
 }
 
+/// The name's slug, with `-2`, `-3` and so on until it is free.
+fn free_slug(store: &Store, name: &str) -> String {
+    let mut base = slugified(name);
+    if base.is_empty() {
+        base = "resume".into();
+    }
+    let mut suffix = String::new();
+    let mut number = 1;
+    loop {
+        if store.version >= Version::V6_1 {
+            base.truncate(LONGEST_SLUG - suffix.len());
+        }
+        let slug = format!("{}{suffix}", base.trim_end_matches('-'));
+        if !store.slugs.contains(&slug) {
+            return slug;
+        }
+        number += 1;
+        suffix = format!("-{number}");
+    }
+}
+
 pub(super) fn create(store: &mut Store, input: Value) -> Outcome {
-    let slug = input["slug"]
-        .as_str()
-        .map(str::to_owned)
-        .unwrap_or_else(|| {
-            let base = Some(slugified(text(&input, "name")))
-                .filter(|slug| !slug.is_empty())
-                .unwrap_or("resume".into());
-            let mut candidates =
-                std::iter::once(base.clone()).chain((2..).map(|number| format!("{base}-{number}")));
-            candidates
-                .find(|slug| !store.slugs.contains(slug))
-                .unwrap_or_default()
-        });
+    let slug = match input["slug"].as_str() {
+        Some(slug) => slug.to_owned(),
+        None => free_slug(store, text(&input, "name")),
+    };
     if !store.slugs.insert(slug.clone()) {
         return Err(slug_taken());
     }
     let id = new_id();
-    let row = json!({ "id": id, "name": input["name"], "slug": slug, "tags": [], "isPublic": false, "isLocked": false, "showDownloadButtons": true });
+    let mut row = json!({ "id": id, "name": input["name"], "slug": slug, "tags": [], "isPublic": false, "isLocked": false, "showDownloadButtons": true });
+    if store.version >= Version::V6_1 {
+        for flag in SHARING {
+            row[flag] = json!(false);
+        }
+    }
     store
         .resumes
         .put(
@@ -112,6 +144,30 @@ pub(super) fn create(store: &mut Store, input: Value) -> Outcome {
     Ok(json!(id))
 }
 
+fn check_unchanged(resume: &Document, input: &Value) -> Outcome<()> {
+    match text(input, "expectedUpdatedAt").parse::<Moment>() {
+        Ok(expected) if resume.row["updatedAt"] != expected.utc() => {
+            let conflict = Fault::new(
+                409,
+                "RESUME_VERSION_CONFLICT",
+                "The resume has changed since it was read.",
+            );
+            Err(conflict.with(json!({ "updatedAt": resume.row["updatedAt"] })))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn set_locked(store: &mut Store, input: Value) -> Outcome {
+    let id = text(&input, "id");
+    check_unchanged(store.resumes.get(id)?, &input)?;
+    documents::set_locked(store, Kind::Resume, &input)?;
+    Ok(match store.version {
+        Version::V6_0 => Value::Null,
+        Version::V6_1 => show(store.version, store.resumes.get(id)?),
+    })
+}
+
 pub(super) fn update(store: &mut Store, mut input: Value) -> Outcome {
     let mut data = input.get_mut("data").map(Value::take);
     let mut issues = data.as_mut().map(resume_data::conform).unwrap_or_default();
@@ -121,6 +177,7 @@ pub(super) fn update(store: &mut Store, mut input: Value) -> Outcome {
     Fault::unless_valid(issues)?;
     let resume = store.resumes.get(text(&input, "id"))?;
     resume.check_unlocked(Kind::Resume)?;
+    check_unchanged(resume, &input)?;
     if let Some(slug) = input["slug"]
         .as_str()
         .filter(|slug| resume.row["slug"] != *slug)
@@ -139,12 +196,20 @@ pub(super) fn update(store: &mut Store, mut input: Value) -> Outcome {
             .ok_or_else(slug_taken)?;
         store.slugs.remove(text(&resume.row, "slug"));
     }
+    if input["isPrimary"] == true {
+        // An account has one primary resume at most.
+        for other in store.resumes.all_mut() {
+            other.row["isPrimary"] = json!(false);
+        }
+    }
+    let version = store.version;
     let resume = store.touch(Kind::Resume, text(&input, "id"))?;
     copy(
         &["name", "slug", "isPublic", "showDownloadButtons"],
         &input,
         &mut resume.row,
     );
+    copy(&SHARING, &input, &mut resume.row);
     if input.get("tags").is_some() {
         resume.tags = items(&input, "tags").to_vec();
     }
@@ -152,23 +217,13 @@ pub(super) fn update(store: &mut Store, mut input: Value) -> Outcome {
         resume.content.body = Arc::new(data);
         resume.save_automatic_version(input["sessionId"].as_str());
     }
-    Ok(show(resume))
+    Ok(show(version, resume))
 }
 
 pub(super) fn patch(store: &mut Store, input: Value) -> Outcome {
     let resume = store.resumes.get(text(&input, "id"))?;
     resume.check_unlocked(Kind::Resume)?;
-    if text(&input, "expectedUpdatedAt")
-        .parse::<Moment>()
-        .is_ok_and(|expected| resume.row["updatedAt"] != expected.utc())
-    {
-        let conflict = Fault::new(
-            409,
-            "RESUME_VERSION_CONFLICT",
-            "The resume has changed since it was read.",
-        );
-        return Err(conflict.with(json!({ "updatedAt": resume.row["updatedAt"] })));
-    }
+    check_unchanged(resume, &input)?;
     let failed = |cause: String| {
         Fault::new(
             400,
@@ -201,8 +256,9 @@ pub(super) fn patch(store: &mut Store, input: Value) -> Outcome {
             Issue::describe(issue)
         )));
     }
+    let version = store.version;
     let resume = store.touch(Kind::Resume, text(&input, "id"))?;
     resume.content.body = Arc::new(data);
     resume.save_version("ai", None);
-    Ok(show(resume))
+    Ok(show(version, resume))
 }

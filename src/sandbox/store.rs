@@ -7,11 +7,16 @@ use std::{
 
 use serde_json::{Value, json};
 
-use super::fault::{Fault, Outcome};
+use super::{
+    Version,
+    fault::{Fault, Outcome},
+};
 use crate::calendar::Moment;
 
 #[derive(Clone, Default)]
 pub(super) struct Store {
+    pub version: Version,
+    pub user_id: String,
     pub resumes: Table<Document>,
     pub letters: Table<Document>,
     /// Each as the API shows it.
@@ -114,6 +119,14 @@ impl<T> Table<T> {
 }
 
 impl Store {
+    pub fn new(version: Version, user_id: &str) -> Self {
+        Self {
+            version,
+            user_id: user_id.to_owned(),
+            ..Self::default()
+        }
+    }
+
     pub fn documents(&mut self, kind: Kind) -> &mut Table<Document> {
         match kind {
             Kind::Resume => &mut self.resumes,
@@ -181,6 +194,15 @@ pub(super) fn items<'a>(input: &'a Value, key: &str) -> &'a [Value] {
 pub(super) fn copy(keys: &[&str], from: &Value, to: &mut Value) {
     for (key, value) in keys.iter().filter_map(|key| Some((key, from.get(key)?))) {
         to[key] = value.clone();
+    }
+}
+
+/// Gives `record` each key of `defaults` that it lacks.
+pub(super) fn fill(record: &mut Value, defaults: Value) {
+    if let (Value::Object(record), Value::Object(defaults)) = (record, defaults) {
+        for (key, value) in defaults {
+            record.entry(key).or_insert(value);
+        }
     }
 }
 

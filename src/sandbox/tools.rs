@@ -4,7 +4,7 @@ use rmcp::model::{CallToolResult, ContentBlock, JsonObject, Tool};
 use serde_json::{Value, json};
 
 use super::{
-    Access, Sandbox,
+    Access, Permission, Sandbox, Version,
     catalog::{ENTRIES, Entry, TOOLS},
     fault::Fault,
     shape::{Coerce, Issue, Shape},
@@ -13,21 +13,35 @@ use super::{
 use crate::calendar::Moment;
 
 impl Sandbox {
-    /// The tools that it lists.
+    /// The tools that it lists to a key that may write.
     pub(crate) fn tools(&self) -> &[Tool] {
-        self.catalog.as_deref().unwrap_or(&TOOLS)
+        self.catalog.as_deref().unwrap_or(TOOLS.get(self.version))
     }
 
-    /// The tools that it implements.
+    /// The tools that it lists to this key. The others can still be called.
+    pub(crate) fn tools_for(&self, access: Access) -> Vec<Tool> {
+        let mut tools = self.tools().to_vec();
+        if self.version >= Version::V6_1 && !access.can_write() {
+            tools.retain(is_marked_read_only);
+        }
+        tools
+    }
+
+    /// The tools that it implements in any version. The newest has them all.
     pub(crate) fn tool_names() -> Vec<&'static str> {
-        TOOLS.iter().map(|tool| &*tool.name).collect()
+        ENTRIES
+            .get(Version::V6_1)
+            .iter()
+            .map(|entry| entry.name)
+            .collect()
     }
 
     /// Whether a tool changes the account, whatever a catalog says of it.
     pub(crate) fn tool_writes(name: &str) -> bool {
-        ENTRIES.iter().any(|entry| {
-            entry.name == name && entry.operation.permission() != super::Permission::Read
-        })
+        ENTRIES
+            .get(Version::V6_1)
+            .iter()
+            .any(|entry| entry.name == name && entry.operation.permission != Permission::Read)
     }
 
     pub(crate) fn call_tool(
@@ -57,7 +71,10 @@ impl Sandbox {
             .iter()
             .find(|tool| tool.name == name)
             .ok_or_else(|| format!("MCP error -32602: Tool {name} not found"))?;
-        let entry = ENTRIES.iter().find(|entry| entry.name == name);
+        let entry = ENTRIES
+            .get(self.version)
+            .iter()
+            .find(|entry| entry.name == name);
         let entry = entry.ok_or_else(|| {
             format!("The stand-in lists {name} from a saved catalog, but does not implement it. Nothing was done.")
         })?;
@@ -81,6 +98,12 @@ impl Sandbox {
             .map_err(|fault| explain(entry, &fault))?;
         Ok(present(entry, &input, output))
     }
+}
+
+fn is_marked_read_only(tool: &Tool) -> bool {
+    tool.annotations
+        .as_ref()
+        .is_some_and(|hints| hints.read_only_hint == Some(true))
 }
 
 fn check_arguments(
@@ -131,7 +154,7 @@ fn check_arguments(
     {
         _ if issues.is_empty() => Ok(input),
         cause if !issues.iter().all(is_unshown) => Err(invalid(cause)),
-        _ if entry.is_generated() => Err(explain(
+        _ if entry.is_direct => Err(explain(
             entry,
             &Fault::bad_request("Input validation failed"),
         )),

@@ -129,11 +129,12 @@ pub(super) fn restore(store: &mut Store, kind: Kind, input: Value) -> Outcome {
     let content: Content = document.version(&input)?.content.clone();
     document.check_unlocked(kind)?;
     freeze(store, kind, id, "before-restore", None)?;
+    let server_version = store.version;
     let document = store.touch(kind, id)?;
     document.content = content;
     document.save_version("restored", None);
     if kind == Kind::Resume {
-        return Ok(resumes::show(document));
+        return Ok(resumes::show(server_version, document));
     }
     copy(&["name"], &document.content.body, &mut document.row);
     letters::read(store, input)

@@ -2,7 +2,7 @@
 
 use super::{FLAG, Operation, id, operation, paging};
 use crate::sandbox::{
-    documents,
+    Permission, Version, documents,
     shape::{ID, Shape, optional, required, trimmed},
     store::{self, Kind},
     versions,
@@ -63,7 +63,11 @@ pub(super) fn version_operations() -> Vec<Operation> {
     of_resumes.into_iter().chain(of_letters).collect()
 }
 
-pub(super) fn document_operations() -> Vec<Operation> {
+pub(super) fn document_operations(version: Version) -> Vec<Operation> {
+    let trash_permission = match version {
+        Version::V6_0 => Permission::Write,
+        Version::V6_1 => Permission::Delete,
+    };
     let document = [
         required("type", Shape::OneOf(&["resume", "letter"])),
         required("id", ID).about("The document's id."),
@@ -94,7 +98,8 @@ pub(super) fn document_operations() -> Vec<Operation> {
             |store, input| {
                 documents::trash(store, Kind::named_in(&input), store::text(&input, "id"))
             },
-        ),
+        )
+        .needing(trash_permission),
         operation(
             "documents.restore",
             &["POST /documents/restore"],

@@ -1,17 +1,17 @@
 //! The routes and inputs of cover letters.
 
-use super::{FLAG, Operation, all_optional, id, operation, paging};
+use super::{FLAG, Operation, all_optional, id, operation, paging, since_6_1};
 use crate::sandbox::{
-    letters,
+    Version, letters,
     resume_data::TEMPLATES,
     shape::{ID, Shape, nullable, optional, required, text, trimmed, whole},
 };
 
-pub(super) fn letter_operations() -> Vec<Operation> {
+pub(super) fn letter_operations(version: Version) -> Vec<Operation> {
     let letter = id("id", "The letter's id.");
     let revision = [required("expectedRevision", whole(1.0, f64::MAX))
         .about("The revision that you last read.")];
-    let fields = [
+    let mut fields = vec![
         required("name", trimmed(1, 100)),
         optional("content", text(0, 100_000)).about("The whole body, as HTML."),
         optional("recipient", text(0, 20_000)).about("A free-form address block, as HTML."),
@@ -20,6 +20,13 @@ pub(super) fn letter_operations() -> Vec<Operation> {
         nullable("letterDate", Shape::Date),
         optional("template", Shape::OneOf(TEMPLATES)),
     ];
+    fields.extend(since_6_1(
+        version,
+        [
+            nullable("greeting", trimmed(0, 2_000)),
+            nullable("signOff", trimmed(0, 2_000)),
+        ],
+    ));
     let links = [optional("resumeId", ID), optional("applicationId", ID)];
     let relinks = [
         nullable("resumeId", ID),

@@ -5,8 +5,6 @@ mod documents;
 mod letters;
 mod resumes;
 
-use std::sync::LazyLock;
-
 use serde_json::Value;
 
 use self::{
@@ -16,8 +14,9 @@ use self::{
     resumes::resume_operations,
 };
 use super::{
-    Permission,
+    Permission, Version,
     fault::Outcome,
+    server_version::PerVersion,
     shape::{ID, Key, Shape, TEXT, UNBOUNDED, list, optional, required, trimmed, whole},
     store::Store,
 };
@@ -25,19 +24,17 @@ use super::{
 pub(super) struct Operation {
     /// Its path in the server's router, which MCP names and errors are made from.
     pub name: &'static str,
-    /// Such as `GET /resumes/{id}`. The first decides the permission.
+    /// Such as `GET /resumes/{id}`.
     pub routes: &'static [&'static str],
+    pub permission: Permission,
     pub input: Shape,
     pub run: fn(&mut Store, Value) -> Outcome,
 }
 
 impl Operation {
-    pub fn permission(&self) -> Permission {
-        match self.routes[0].split(' ').next() {
-            Some("GET") => Permission::Read,
-            Some("DELETE") => Permission::Delete,
-            _ => Permission::Write,
-        }
+    /// For an operation that needs more than its method suggests.
+    fn needing(self, permission: Permission) -> Self {
+        Self { permission, ..self }
     }
 
     pub fn keys(&self) -> &[Key] {
@@ -54,12 +51,12 @@ impl Operation {
     }
 }
 
-pub(super) static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
+pub(super) static OPERATIONS: PerVersion<Vec<Operation>> = PerVersion::new(|version| {
     [
-        resume_operations(),
-        letter_operations(),
+        resume_operations(version),
+        letter_operations(version),
         version_operations(),
-        document_operations(),
+        document_operations(version),
         application_operations(),
     ]
     .into_iter()
@@ -67,15 +64,22 @@ pub(super) static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
     .collect()
 });
 
+/// The method of the first route decides the permission.
 fn operation<const N: usize>(
     name: &'static str,
     routes: &'static [&'static str],
     keys: [&[Key]; N],
     run: fn(&mut Store, Value) -> Outcome,
 ) -> Operation {
+    let permission = match routes[0].split(' ').next() {
+        Some("GET") => Permission::Read,
+        Some("DELETE") => Permission::Delete,
+        _ => Permission::Write,
+    };
     Operation {
         name,
         routes,
+        permission,
         input: Shape::Object(keys.concat()),
         run,
     }
@@ -97,6 +101,14 @@ fn paging() -> [Key; 2] {
 
 fn tag_filter() -> Key {
     optional("tags", list(TEXT)).about("Keep only records that carry all of these tags.")
+}
+
+/// `keys`, if the version has them.
+fn since_6_1<const N: usize>(version: Version, keys: [Key; N]) -> Vec<Key> {
+    match version {
+        Version::V6_0 => Vec::new(),
+        Version::V6_1 => keys.into(),
+    }
 }
 
 fn all_optional(keys: &[Key]) -> Vec<Key> {

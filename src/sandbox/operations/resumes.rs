@@ -1,17 +1,23 @@
 //! The routes and inputs of resumes.
 
-use super::{FLAG, NAME, Operation, all_optional, id, operation, paging, tag_filter};
+use super::{FLAG, NAME, Operation, all_optional, id, operation, paging, since_6_1, tag_filter};
 use crate::sandbox::{
-    documents, resumes,
-    shape::{Shape, TEXT, list, optional, required, text},
+    Version, documents, resumes,
+    shape::{Shape, TEXT, list, optional, required, text, trimmed},
     store::{self, Kind},
 };
 
-pub(super) fn resume_operations() -> Vec<Operation> {
+pub(super) fn resume_operations(version: Version) -> Vec<Operation> {
+    let slug = match version {
+        Version::V6_0 => NAME,
+        Version::V6_1 => trimmed(1, resumes::LONGEST_SLUG),
+    };
+    let guard = since_6_1(version, [optional("expectedUpdatedAt", Shape::Time)]);
+    let sharing = since_6_1(version, resumes::SHARING.map(|name| optional(name, FLAG)));
     let resume = id("id", "The resume's id.");
     let naming = [
         required("name", NAME),
-        optional("slug", NAME),
+        optional("slug", slug),
         required("tags", list(TEXT)),
     ];
     let content = [
@@ -65,7 +71,7 @@ pub(super) fn resume_operations() -> Vec<Operation> {
         operation(
             "resume.update",
             &["PUT /resumes/{id}", "PATCH /resumes/{id}/metadata"],
-            [&resume, &all_optional(&naming), &content],
+            [&resume, &all_optional(&naming), &content, &sharing, &guard],
             resumes::update,
         ),
         operation(
@@ -77,8 +83,8 @@ pub(super) fn resume_operations() -> Vec<Operation> {
         operation(
             "resume.setLocked",
             &["POST /resumes/{id}/lock"],
-            [&resume, &[required("isLocked", FLAG)]],
-            |store, input| documents::set_locked(store, Kind::Resume, &input),
+            [&resume, &[required("isLocked", FLAG)], &guard],
+            resumes::set_locked,
         ),
         operation(
             "resume.delete",
