@@ -8,7 +8,9 @@ use std::{
 use serde_json::{Value, json};
 
 use super::{
-    Version, documents,
+    Version,
+    applications::letter_links,
+    documents,
     fault::{Fault, Outcome},
     resume_data::BLANK,
     store::{Content, Document, Kind, Store, copy, fill, new_id, page, text},
@@ -193,7 +195,9 @@ fn relink(letter: &mut Document, input: &Value, resume: Option<Arc<Value>>) {
 }
 
 pub(super) fn create(store: &mut Store, input: Value) -> Outcome {
-    let (id, resume) = (new_id(), linked_resume(store, &input)?);
+    let id = new_id();
+    let resume = linked_resume(store, &input)?;
+    letter_links::check_for_letter(store, &Value::Null, &input["applicationId"])?;
     let layout =
         input["layout"]
             .as_str()
@@ -214,7 +218,7 @@ pub(super) fn create(store: &mut Store, input: Value) -> Outcome {
             json!(text(&application["contacts"][0], "name")),
             application["company"].clone(),
         );
-        if application["coverLetterId"].is_null() {
+        if store.version == Version::V6_0 && application["coverLetterId"].is_null() {
             application["coverLetterId"] = json!(id);
         }
     }
@@ -233,6 +237,7 @@ pub(super) fn create(store: &mut Store, input: Value) -> Outcome {
     );
     relink(letter, &input, resume);
     letter.save_version("created", None);
+    letter_links::follow_letter(store, &id, &Value::Null, &input["applicationId"])?;
     Ok(show(store, store.letters.get(&id)?))
 }
 
@@ -248,7 +253,12 @@ fn check_writable(store: &Store, input: &Value) -> Outcome<()> {
 pub(super) fn update(store: &mut Store, input: Value) -> Outcome {
     check_writable(store, &input)?;
     let resume = linked_resume(store, &input)?;
-    let letter = store.touch(Kind::Letter, text(&input, "id"))?;
+    let id = text(&input, "id");
+    let application_before = store.letters.get(id)?.row["sourceApplicationId"].clone();
+    let application = input.get("applicationId").unwrap_or(&application_before);
+    letter_links::check_for_letter(store, &application_before, application)?;
+    letter_links::follow_letter(store, id, &application_before, application)?;
+    let letter = store.touch(Kind::Letter, id)?;
     edit(Arc::make_mut(&mut letter.content.body), &input);
     relink(letter, &input, resume);
     letter.save_automatic_version(input["sessionId"].as_str());

@@ -24,6 +24,7 @@ pub(super) enum Shape {
     Time,
     WebAddress,
     Email,
+    Uuid,
     List(Box<Shape>, usize),
     Object(Vec<Key>),
     Nullable(Box<Shape>),
@@ -234,7 +235,10 @@ impl Shape {
                 "invalid_value",
                 format!("Invalid option: expected one of {}", words.join("|")),
             ),
-            (Self::Date | Self::Time | Self::WebAddress | Self::Email, Value::String(text)) => {
+            (
+                Self::Date | Self::Time | Self::WebAddress | Self::Email | Self::Uuid,
+                Value::String(text),
+            ) => {
                 if let Err(expected) = self.check_format(text) {
                     fault(
                         "invalid_format",
@@ -286,6 +290,10 @@ impl Shape {
                     "an ISO date and time with seconds and Z or an offset",
                 )
             }
+            Self::Uuid => (
+                text.len() == 36 && text.parse::<uuid::Uuid>().is_ok(),
+                "a UUID",
+            ),
             Self::WebAddress => (
                 url::Url::parse(text).is_ok_and(|url| matches!(url.scheme(), "http" | "https")),
                 "an http or https URL",
@@ -320,6 +328,7 @@ impl Shape {
             }
             Self::OneOf(words) => set("enum", json!(words), true),
             Self::Date => set("format", json!("date"), true),
+            Self::Uuid => set("format", json!("uuid"), true),
             Self::Time => set("format", json!("date-time"), true),
             Self::List(item, least) => {
                 set("items", item.schema(), true);

@@ -6,9 +6,11 @@ use std::{
 };
 
 use serde_json::{Value, json};
+use uuid::Uuid;
 
 use super::{
     Version,
+    applications::Claims,
     fault::{Fault, Outcome},
 };
 use crate::calendar::Moment;
@@ -19,8 +21,11 @@ pub(super) struct Store {
     pub user_id: String,
     pub resumes: Table<Document>,
     pub letters: Table<Document>,
-    /// Each as the API shows it.
     pub applications: Table<Value>,
+    pub trashed_applications: Table<Value>,
+    pub claims: Claims,
+    /// For each application whose id the client chose, a hash of the request that made it.
+    pub create_requests: HashMap<String, [u8; 32]>,
     pub slugs: HashSet<String>,
 }
 
@@ -62,9 +67,17 @@ pub(super) struct SavedVersion {
 /// Records by id, in the order of their last write.
 #[derive(Clone)]
 pub(super) struct Table<T> {
-    by_write: BTreeMap<u64, T>,
-    writes: HashMap<String, u64>,
+    by_write: BTreeMap<Rank, T>,
+    writes: HashMap<String, Rank>,
     clock: u64,
+}
+
+/// A record's place in its table. The fields are compared in this order.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    millisecond: i64,
+    id: Uuid,
+    write: u64,
 }
 
 impl<T> Default for Table<T> {
@@ -80,11 +93,26 @@ impl<T> Default for Table<T> {
 impl<T> Table<T> {
     /// Stores the record as the newest.
     pub fn put(&mut self, id: &str, record: T) -> &mut T {
+        self.put_at(id, Rank::default(), record)
+    }
+
+    /// For a table that is ordered by time, and within one millisecond by id.
+    pub fn put_by_time(&mut self, id: &str, at: Moment, record: T) -> &mut T {
+        let rank = Rank {
+            millisecond: at.epoch_millis(),
+            id: id.parse().unwrap_or_default(),
+            write: 0,
+        };
+        self.put_at(id, rank, record)
+    }
+
+    fn put_at(&mut self, id: &str, mut rank: Rank, record: T) -> &mut T {
         self.clock += 1;
-        if let Some(earlier) = self.writes.insert(id.to_owned(), self.clock) {
+        rank.write = self.clock;
+        if let Some(earlier) = self.writes.insert(id.to_owned(), rank) {
             self.by_write.remove(&earlier);
         }
-        self.by_write.entry(self.clock).or_insert(record)
+        self.by_write.entry(rank).or_insert(record)
     }
 
     pub fn get(&self, id: &str) -> Outcome<&T> {
@@ -174,7 +202,7 @@ impl Document {
 }
 
 pub(super) fn new_id() -> String {
-    uuid::Uuid::now_v7().to_string()
+    Uuid::now_v7().to_string()
 }
 
 pub(super) fn now() -> Value {
@@ -231,4 +259,20 @@ pub(super) fn sorted_tags<'a>(tags: impl Iterator<Item = &'a Value>) -> Value {
         tags.filter_map(Value::as_str)
             .collect::<std::collections::BTreeSet<_>>()
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn writes_in_one_millisecond_are_listed_by_id() {
+        let at = Moment::now();
+        let earlier = new_id();
+        let later = new_id();
+        let mut table = Table::default();
+        table.put_by_time(&later, at, "later id");
+        table.put_by_time(&earlier, at, "earlier id");
+        assert!(table.newest_first().eq(&["later id", "earlier id"]));
+    }
 }

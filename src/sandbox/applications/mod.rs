@@ -1,21 +1,26 @@
-//! Applications: their fields, and the snapshots that sending takes.
+//! Applications: listing them, and the writes that create and change one.
 
+mod claims;
+pub(super) mod letter_links;
+mod snapshots;
+pub(super) mod stages;
 pub(super) mod timeline;
+pub(super) mod view;
 
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use self::timeline::{noon_or_now, timeline};
+use self::claims::Claim;
+pub(super) use self::claims::Claims;
 use super::{
+    Version,
     fault::{Fault, Outcome},
-    store::{Kind, Store, copy, items, new_id, now, page, sorted_tags, text},
-    versions,
+    store::{Store, copy, items, new_id, now, page, sorted_tags, text},
 };
 use crate::calendar::Moment;
 
 const NULLABLE: &[&str] = &[
-    "closedReason",
     "resumeId",
     "coverLetterId",
     "location",
@@ -33,21 +38,41 @@ const NULLABLE: &[&str] = &[
     "followUpNote",
 ];
 
+const OTHER_FIELDS: &[&str] = &[
+    "company",
+    "role",
+    "tags",
+    "requirements",
+    "contacts",
+    "followUpDateOnly",
+    "postingFileUrl",
+    "postingFileName",
+];
+
 pub(super) fn list(store: &mut Store, input: Value) -> Outcome {
-    let (status, tags) = (input.get("status"), items(&input, "tags"));
-    let listed = |it: &&Value| {
-        status.is_none_or(|status| it["status"] == *status)
-            && tags.iter().all(|tag| items(it, "tags").contains(tag))
-    };
-    Ok(page(
-        store.applications.newest_first().filter(listed),
-        &input,
-        Value::clone,
-    ))
+    let status = input.get("status");
+    let tags = items(&input, "tags");
+    // A lane that does not exist holds nothing.
+    let lane_stage = input["laneId"]
+        .as_str()
+        .map(|lane| stages::stage_of_lane(store, lane).unwrap_or_default());
+    let listed = store.applications.newest_first().filter(|application| {
+        status.is_none_or(|status| application["status"] == *status)
+            && lane_stage.is_none_or(|stage| application["status"] == stage)
+            && tags
+                .iter()
+                .all(|tag| items(application, "tags").contains(tag))
+    });
+    Ok(page(listed, &input, |application| {
+        view::show(store, application)
+    }))
 }
 
 pub(super) fn read(store: &mut Store, input: Value) -> Outcome {
-    store.applications.get(text(&input, "id")).cloned()
+    Ok(view::show(
+        store,
+        store.applications.get(text(&input, "id"))?,
+    ))
 }
 
 pub(super) fn tags(store: &mut Store, _: Value) -> Outcome {
@@ -78,9 +103,36 @@ pub(super) fn stats(store: &mut Store, _: Value) -> Outcome {
 }
 
 pub(super) fn create(store: &mut Store, mut input: Value) -> Outcome {
-    let id = new_id();
+    let Some(id) = input["newId"].as_str().map(str::to_owned) else {
+        return insert(store, new_id(), &input);
+    };
+    input.sort_all_objects();
+    let request = view::hash(&input);
+    let earlier_request = store.create_requests.get(&id);
+    let exists = store.applications.get(&id).is_ok();
+    if exists && earlier_request == Some(&request) {
+        return Ok(json!(id));
+    }
+    let is_used = exists
+        || earlier_request.is_some()
+        || store.trashed_applications.get(&id).is_ok()
+        || store.resumes.get(&id).is_ok();
+    if is_used {
+        return Err(Fault::new(
+            409,
+            "CONFLICT",
+            "That id was used for something else.",
+        ));
+    }
+    let created = insert(store, id.clone(), &input)?;
+    store.create_requests.insert(id, request);
+    Ok(created)
+}
+
+fn insert(store: &mut Store, id: String, input: &Value) -> Outcome {
     let mut application = json!({ "id": id, "company": "", "role": "", "status": null, "tags": [], "requirements": [], "contacts": [] });
     for key in NULLABLE.iter().chain(&[
+        "closedReason",
         "sentResumeVersionId",
         "sentCoverLetterVersionId",
         "sentCheckScore",
@@ -90,19 +142,16 @@ pub(super) fn create(store: &mut Store, mut input: Value) -> Outcome {
     ]) {
         application[key] = Value::Null;
     }
-    (application["activity"], application["createdAt"]) = (json!([]), now());
-    if input.get("status").is_none() {
-        input["status"] = json!("saved");
-    }
-    write(store, application, &input).map(|_| json!(id))
+    application["activity"] = json!([]);
+    application["createdAt"] = now();
+    write(store, application, input)?;
+    Ok(json!(id))
 }
 
 pub(super) fn update(store: &mut Store, input: Value) -> Outcome {
-    write(
-        store,
-        store.applications.get(text(&input, "id"))?.clone(),
-        &input,
-    )
+    let application = store.applications.get(text(&input, "id"))?.clone();
+    write(store, application, &input)?;
+    read(store, input)
 }
 
 pub(super) fn delete(store: &mut Store, input: Value) -> Outcome {
@@ -112,48 +161,58 @@ pub(super) fn delete(store: &mut Store, input: Value) -> Outcome {
         .map(|_| Value::Null)
 }
 
-fn write(store: &mut Store, mut application: Value, input: &Value) -> Outcome {
-    for kind in [Kind::Resume, Kind::Letter] {
-        let (link, snapshot) = kind.link_keys();
-        input[link]
-            .as_str()
-            .map(|id| store.documents(kind).get(id))
-            .transpose()?;
-        if !application[snapshot].is_null()
-            && input.get(link).is_some_and(|id| *id != application[link])
-        {
-            return Err(Fault::bad_request(
-                "A document that has been submitted cannot be replaced.",
-            ));
-        }
+/// Changes `application`, which is new or a copy, and stores it unless a rule refuses the result.
+fn write(store: &mut Store, mut application: Value, input: &Value) -> Outcome<()> {
+    let claim_before = Claim::of(store.version, &application);
+    let letter_before = application["coverLetterId"].clone();
+
+    snapshots::check_links(store, &application, input)?;
+    set_fields(store.version, &mut application, input)?;
+    let moved = stages::apply(store, &mut application, input)?;
+    if store.version >= Version::V6_1 && !moved && !has_fields(input) {
+        return Ok(());
     }
-    copy(NULLABLE, input, &mut application);
-    copy(
-        &["company", "role", "tags", "requirements", "contacts"],
-        input,
-        &mut application,
-    );
+    let claim = Claim::of(store.version, &application);
+    store.claims.check(&claim_before, &claim)?;
+    snapshots::check(store, &application)?;
+    letter_links::check_for_application(store, &letter_before, &application["coverLetterId"])?;
+
+    // Nothing has been stored so far, and nothing is refused from here on.
+    store.claims.replace(claim_before, claim);
+    snapshots::take(store, &mut application)?;
+    letter_links::follow_application(
+        store,
+        text(&application, "id"),
+        &letter_before,
+        &application["coverLetterId"],
+    )?;
+    save(store, application);
+    Ok(())
+}
+
+fn has_fields(input: &Value) -> bool {
+    NULLABLE
+        .iter()
+        .chain(OTHER_FIELDS)
+        .any(|key| input.get(key).is_some())
+}
+
+fn set_fields(version: Version, application: &mut Value, input: &Value) -> Outcome<()> {
+    let follow_up_before = application["followUpAt"].clone();
+    copy(NULLABLE, input, application);
+    copy(OTHER_FIELDS, input, application);
     if let Some(at) = input["followUpAt"].as_str() {
         application["followUpAt"] = json!(follow_up(at)?.utc());
     }
-    if let Some(status) = input.get("status") {
-        if *status != "closed" {
-            application["closedReason"] = Value::Null;
-        }
-        if *status != application["status"] {
-            let at = noon_or_now(input, "stageEnteredAt");
-            if *status == "applied" || application["appliedAt"].is_null() {
-                application["appliedAt"] = at.clone();
-            }
-            application["status"] = status.clone();
-            timeline(&mut application)
-                .push(json!({ "id": new_id(), "type": "stage", "at": at, "stage": status }));
-        }
+    // Unless it is told, 6.1 takes midnight in UTC for a date with no time.
+    if version >= Version::V6_1
+        && application["followUpAt"] != follow_up_before
+        && input.get("followUpDateOnly").is_none()
+    {
+        application["followUpDateOnly"] =
+            json!(text(application, "followUpAt").ends_with("T00:00:00.000Z"));
     }
-    if !matches!(text(&application, "status"), "saved" | "closed") {
-        take_snapshots(store, &mut application)?;
-    }
-    Ok(save(store, application))
+    Ok(())
 }
 
 /// The server's conversion of this one field refuses a negative offset, and reads a bare date as midnight.
@@ -166,25 +225,12 @@ fn follow_up(at: &str) -> Outcome<Moment> {
     })
 }
 
-fn take_snapshots(store: &mut Store, application: &mut Value) -> Outcome<()> {
-    for kind in [Kind::Resume, Kind::Letter] {
-        let (link, snapshot) = kind.link_keys();
-        if let (Some(id), true) = (application[link].as_str(), application[snapshot].is_null()) {
-            application[snapshot] =
-                versions::freeze(store, kind, id, "sent", application["company"].as_str())?["id"]
-                    .take();
-            if kind == Kind::Resume {
-                // The real score comes from a linter that the stand-in does not have.
-                application["sentCheckScore"] = json!(0);
-            }
-        }
-    }
-    Ok(())
-}
-
-fn save(store: &mut Store, mut application: Value) -> Value {
-    timeline(&mut application).sort_by(|a, b| text(b, "at").cmp(text(a, "at")));
-    application["updatedAt"] = now();
+fn save(store: &mut Store, mut application: Value) {
+    let now = Moment::now();
+    application["updatedAt"] = json!(now.utc());
     let id = text(&application, "id").to_owned();
-    store.applications.put(&id, application).clone()
+    match store.version {
+        Version::V6_0 => store.applications.put(&id, application),
+        Version::V6_1 => store.applications.put_by_time(&id, now, application),
+    };
 }

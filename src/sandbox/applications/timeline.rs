@@ -1,17 +1,28 @@
 //! An application's activity: its stages, notes and interviews.
 
+use std::cmp::Ordering;
+
 use serde_json::{Value, json};
 
-use super::save;
+use super::{save, view};
 use crate::{
     calendar::{Day, Moment},
     sandbox::{
+        Version,
         fault::{Fault, Outcome},
         store::{Store, copy, items, new_id, now, text},
     },
 };
 
-const INTERVIEW: &[&str] = &["kind", "durationMinutes", "location", "notes"];
+const INTERVIEW: &[&str] = &[
+    "kind",
+    "durationMinutes",
+    "location",
+    "notes",
+    "participants",
+    "audience",
+    "timezone",
+];
 
 pub(super) fn noon_or_now(input: &Value, key: &str) -> Value {
     input[key]
@@ -25,10 +36,40 @@ pub(super) fn timeline(application: &mut Value) -> &mut Vec<Value> {
         .expect("every application is made with a timeline")
 }
 
+/// The place of a stage entry among those written, from 1. Other entries, and all of 6.0, have 0.
+pub(super) fn write_sequence(entry: &Value) -> u64 {
+    entry["writeSequence"].as_u64().unwrap_or(0)
+}
+
+/// The order in which entries are shown.
+pub(super) fn newest_first(a: &Value, b: &Value) -> Ordering {
+    text(b, "at")
+        .cmp(text(a, "at"))
+        .then_with(|| write_sequence(b).cmp(&write_sequence(a)))
+}
+
+/// The entry of the current stage: in 6.1 the last written, and in 6.0 the first shown.
+fn current_stage(application: &Value) -> Option<&Value> {
+    items(application, "activity")
+        .iter()
+        .filter(|entry| entry["stage"] == application["status"])
+        .min_by(|a, b| {
+            write_sequence(b)
+                .cmp(&write_sequence(a))
+                .then_with(|| newest_first(a, b))
+        })
+}
+
+fn save_and_show(store: &mut Store, application: Value) -> Outcome {
+    let id = text(&application, "id").to_owned();
+    save(store, application);
+    Ok(view::show(store, store.applications.get(&id)?))
+}
+
 fn append(store: &mut Store, input: &Value, entry: Value) -> Outcome {
     let mut application = store.applications.remove(text(input, "id"))?;
     timeline(&mut application).push(entry);
-    Ok(save(store, application))
+    save_and_show(store, application)
 }
 
 pub(in crate::sandbox) fn add_note(store: &mut Store, input: Value) -> Outcome {
@@ -71,7 +112,7 @@ pub(in crate::sandbox) fn update_interview(store: &mut Store, input: Value) -> O
         ));
     }
     edit_interview(entry, &input);
-    Ok(save(store, application))
+    save_and_show(store, application)
 }
 
 pub(in crate::sandbox) fn update_entry(store: &mut Store, input: Value) -> Outcome {
@@ -92,45 +133,66 @@ pub(in crate::sandbox) fn update_entry(store: &mut Store, input: Value) -> Outco
         text(&input, "date").parse::<Day>(),
     ) {
         entry["at"] = json!(at.moved_to(day).utc());
+        if store.version >= Version::V6_1 && entry["type"] == "stage" {
+            entry["dateUnknown"] = json!(false);
+        }
     }
-    save_edited_timeline(store, application)
+    let edited = entry.clone();
+    save_edited_timeline(store, application, &edited)
 }
 
 pub(in crate::sandbox) fn delete_entry(store: &mut Store, input: Value) -> Outcome {
     let (mut application, position) = with_entry(store, &input)?;
-    if items(&application, "activity")
-        .iter()
-        .position(|entry| entry["stage"] == application["status"])
-        == Some(position)
-    {
+    if current_stage(&application).is_some_and(|entry| entry["id"] == input["entryId"]) {
         return Err(Fault::bad_request(
             "The entry of the current stage cannot be deleted.",
         ));
     }
-    timeline(&mut application).remove(position);
-    save_edited_timeline(store, application)
+    let removed = timeline(&mut application).remove(position);
+    save_edited_timeline(store, application, &removed)
 }
 
-fn save_edited_timeline(store: &mut Store, mut application: Value) -> Outcome {
+fn day(entry: &Value) -> Option<&str> {
+    text(entry, "at").get(..10)
+}
+
+/// Whether an entry only changed the reason for closing.
+fn is_change_of_reason(entry: &Value) -> bool {
+    entry["canonicalTransition"] == false
+}
+
+fn save_edited_timeline(store: &mut Store, mut application: Value, edited: &Value) -> Outcome {
+    // 6.1 looks at the stages again only when one of them was edited.
+    if store.version >= Version::V6_1 && edited["type"] != "stage" {
+        return save_and_show(store, application);
+    }
     let entries = items(&application, "activity");
-    let latest = |matching: &dyn Fn(&Value) -> bool| {
-        entries
-            .iter()
-            .filter(|entry| matching(entry))
-            .map(|entry| text(entry, "at"))
-            .max()
-    };
-    let day = |at: Option<&str>| at.and_then(|at| at.get(..10)).map(str::to_owned);
-    if day(latest(&|entry| entry["type"] == "stage"))
-        > day(latest(&|entry| entry["stage"] == application["status"]))
+    let current_day = current_stage(&application).and_then(day);
+    if entries
+        .iter()
+        .any(|entry| entry["type"] == "stage" && day(entry) > current_day)
     {
         return Err(Fault::bad_request(
             "No other stage can be dated after the current one.",
         ));
     }
-    application["appliedAt"] = json!(
-        latest(&|entry| entry["stage"] == "applied")
-            .or(entries.iter().map(|entry| text(entry, "at")).min())
-    );
-    Ok(save(store, application))
+    if !is_change_of_reason(edited) {
+        application["appliedAt"] = json!(applied_at(entries));
+    }
+    save_and_show(store, application)
+}
+
+/// The time of the latest `applied` entry, or else of the oldest entry.
+fn applied_at(entries: &[Value]) -> Option<&str> {
+    let applied = entries
+        .iter()
+        .filter(|entry| entry["stage"] == "applied")
+        .map(|entry| text(entry, "at"))
+        .max();
+    let oldest = entries
+        .iter()
+        .filter(|entry| !is_change_of_reason(entry))
+        .map(|entry| text(entry, "at"))
+        .min();
+    applied.or(oldest)
 }

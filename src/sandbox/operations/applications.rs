@@ -1,21 +1,66 @@
 //! The routes and inputs of applications.
 
-use super::{NAME, Operation, all_optional, id, operation, paging, tag_filter};
+use super::{FLAG, NAME, Operation, all_optional, id, operation, paging, since_6_1, tag_filter};
 use crate::sandbox::{
-    applications::{self, timeline},
-    shape::{Shape, TEXT, TRIMMED, list, nullable, optional, required, text, trimmed, whole},
+    Version,
+    applications::{self, stages, timeline},
+    shape::{
+        ID, Key, Shape, TEXT, TRIMMED, list, nullable, optional, required, text, trimmed, whole,
+    },
 };
 
-const STAGES: Shape = Shape::OneOf(&[
-    "saved",
-    "applied",
-    "screening",
-    "interview",
-    "offer",
-    "closed",
-]);
+const STAGES: Shape = Shape::OneOf(stages::STAGES);
 
-pub(super) fn application_operations() -> Vec<Operation> {
+fn closed_reasons(version: Version) -> Shape {
+    match version {
+        Version::V6_0 => {
+            Shape::OneOf(&["not-selected", "withdrew", "accepted-other", "no-response"])
+        }
+        Version::V6_1 => Shape::OneOf(&[
+            "accepted",
+            "not-selected",
+            "withdrew",
+            "accepted-other",
+            "no-response",
+        ]),
+    }
+}
+
+fn interview_keys(version: Version) -> Vec<Key> {
+    let mut keys = vec![
+        required("at", Shape::Time).about("The start, with Z or an offset. It is stored in UTC."),
+        required(
+            "kind",
+            Shape::OneOf(&["screening", "technical", "behavioral", "onsite", "other"]),
+        ),
+        optional("durationMinutes", whole(5.0, 1440.0)),
+        optional("location", trimmed(0, 500)),
+        optional("notes", trimmed(0, 5_000)),
+    ];
+    let participant = Shape::Object(vec![
+        required("name", trimmed(1, 200)),
+        optional("role", trimmed(0, 200)).or(""),
+        optional("profileUrl", Shape::WebAddress),
+    ]);
+    let audiences = Shape::OneOf(&[
+        "recruiter",
+        "hiring-manager",
+        "practitioner",
+        "panel",
+        "other",
+    ]);
+    keys.extend(since_6_1(
+        version,
+        [
+            optional("participants", list(participant)),
+            optional("audience", audiences),
+            optional("timezone", trimmed(1, 100)),
+        ],
+    ));
+    keys
+}
+
+pub(super) fn application_operations(version: Version) -> Vec<Operation> {
     let application = id("id", "The application's id.");
     let entry = id(
         "entryId",
@@ -33,10 +78,7 @@ pub(super) fn application_operations() -> Vec<Operation> {
         required("role", NAME),
         optional("status", STAGES),
         optional("stageEnteredAt", Shape::Date).about("The day on which the new status began."),
-        nullable(
-            "closedReason",
-            Shape::OneOf(&["not-selected", "withdrew", "accepted-other", "no-response"]),
-        ),
+        nullable("closedReason", closed_reasons(version)),
         optional("tags", list(TEXT)).about("Replaces all tags."),
         optional("requirements", list(TEXT)).about("Replaces all requirements."),
         optional("contacts", list(Shape::Object(contact.into()))).about("Replaces all contacts."),
@@ -60,22 +102,31 @@ pub(super) fn application_operations() -> Vec<Operation> {
         ]
         .map(|name| nullable(name, TEXT)),
     );
-    let interview = [
-        required("at", Shape::Time).about("The start, with Z or an offset. It is stored in UTC."),
-        required(
-            "kind",
-            Shape::OneOf(&["screening", "technical", "behavioral", "onsite", "other"]),
-        ),
-        optional("durationMinutes", whole(5.0, 1440.0)),
-        optional("location", trimmed(0, 500)),
-        optional("notes", trimmed(0, 5_000)),
-    ];
+    let lane = since_6_1(version, [optional("laneId", ID)]);
+    fields.extend(since_6_1(
+        version,
+        [
+            optional("followUpDateOnly", FLAG),
+            nullable("postingFileUrl", TEXT),
+            nullable("postingFileName", TEXT),
+        ],
+    ));
+    let chosen_id = since_6_1(
+        version,
+        [optional("newId", Shape::Uuid)
+            .about("An id of your choice, which makes the request safe to repeat.")],
+    );
+    let interview = interview_keys(version);
     let note = [required("text", NAME), optional("date", Shape::Date)];
     vec![
         operation(
             "applications.list",
             &["GET /applications"],
-            [&[optional("status", STAGES), tag_filter()], &paging()],
+            [
+                &[optional("status", STAGES), tag_filter()],
+                &lane,
+                &paging(),
+            ],
             applications::list,
         ),
         operation(
@@ -93,7 +144,7 @@ pub(super) fn application_operations() -> Vec<Operation> {
         operation(
             "applications.create",
             &["POST /applications"],
-            [&fields],
+            [&fields, &lane, &chosen_id],
             applications::create,
         ),
         operation(
@@ -105,7 +156,7 @@ pub(super) fn application_operations() -> Vec<Operation> {
         operation(
             "applications.update",
             &["PATCH /applications/{id}", "PUT /applications/{id}"],
-            [&application, &all_optional(&fields)],
+            [&application, &all_optional(&fields), &lane],
             applications::update,
         ),
         operation(

@@ -57,7 +57,7 @@ pub(super) static OPERATIONS: PerVersion<Vec<Operation>> = PerVersion::new(|vers
         letter_operations(version),
         version_operations(),
         document_operations(version),
-        application_operations(),
+        application_operations(version),
     ]
     .into_iter()
     .flatten()
