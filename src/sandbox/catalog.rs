@@ -313,12 +313,64 @@ const GENERATED: &[[&str; 4]] = &[
     ],
 ];
 
+/// The tools of application Trash, in the form of [`WRITTEN`]. The first takes the place of its namesake there.
+const TRASH_IN_6_1: &[[&str; 5]] = &[
+    [
+        "delete_application",
+        "applications.delete",
+        "deleting application",
+        "D",
+        "Move an application to Trash. api_applications_list_trash and api_applications_restore bring it back; api_applications_purge, given the time listed in Trash, removes it for good.",
+    ],
+    [
+        "bulk_delete_applications",
+        "applications.bulkDelete",
+        "",
+        "D",
+        "Move several applications to Trash, from where they can be restored.",
+    ],
+    [
+        "api_applications_list_trash",
+        "applications.listTrash",
+        "applications.listTrash",
+        "",
+        "List the applications that are in Trash.",
+    ],
+    [
+        "api_applications_trash",
+        "applications.trash",
+        "applications.trash",
+        "DO",
+        "Keep an application in Trash for 30 days, during which it can be restored.",
+    ],
+    [
+        "api_applications_bulk_trash",
+        "applications.bulkTrash",
+        "applications.bulkTrash",
+        "DO",
+        "Put several applications in Trash.",
+    ],
+    [
+        "api_applications_restore",
+        "applications.restore",
+        "applications.restore",
+        "DO",
+        "Bring an application back from Trash. Give the time that Trash lists for it; any other is refused.",
+    ],
+    [
+        "api_applications_purge",
+        "applications.purge",
+        "applications.purge",
+        "D",
+        "Delete an application in Trash for good, unless it has been restored since it was listed. Its resume and letter stay.",
+    ],
+];
+
 /// The hints that 6.1 sets differently.
 const HINTS_IN_6_1: &[[&str; 2]] = &[
     ["lock_resume", "D"],
     ["unlock_resume", "D"],
     ["delete_cover_letter", "D"],
-    ["delete_application", "D"],
     ["api_resume_restore_version", "DO"],
     // On the server, listing Trash also purges what has expired.
     ["api_documents_list", "D"],
@@ -340,6 +392,7 @@ const DIRECT_IN_6_1: &[&str] = &[
     "update_application_interview",
     "update_application_timeline_entry",
     "delete_application_timeline_entry",
+    "bulk_delete_applications",
 ];
 
 pub(super) static ENTRIES: PerVersion<Vec<Entry>> = PerVersion::new(entries);
@@ -356,6 +409,10 @@ fn entries(version: Version) -> Vec<Entry> {
     let mut rows = WRITTEN.to_vec();
     for &[name, operation, hints, description] in GENERATED {
         rows.push([name, operation, operation, hints, description]);
+    }
+    if version >= Version::V6_1 {
+        rows.retain(|[name, ..]| *name != "delete_application");
+        rows.extend(TRASH_IN_6_1);
     }
     let mut entries = Vec::new();
     for row in rows {

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{
+    Version,
     fault::{Fault, Outcome},
     store::{Document, Kind, Store, copy, page, text},
 };
@@ -93,6 +94,12 @@ pub(super) fn restore(store: &mut Store, input: Value) -> Outcome {
     Ok(Value::Null)
 }
 
+fn unlink(application: &mut Value, kind: Kind) {
+    let (link, snapshot) = kind.link_keys();
+    application[link] = Value::Null;
+    application[snapshot] = Value::Null;
+}
+
 pub(super) fn purge(store: &mut Store, input: Value) -> Outcome {
     let (kind, id) = (Kind::named_in(&input), text(&input, "id"));
     if store.documents(kind).get(id)?.trashed_at.is_none() {
@@ -102,13 +109,24 @@ pub(super) fn purge(store: &mut Store, input: Value) -> Outcome {
     }
     let purged = store.documents(kind).remove(id)?;
     store.slugs.remove(text(&purged.row, "slug"));
-    let (link, snapshot) = kind.link_keys();
+    if kind == Kind::Letter && store.version >= Version::V6_1 {
+        // The letter knows its one application, so the others need no look.
+        let owner = text(&purged.row, "sourceApplicationId");
+        let live = store.applications.get_mut(owner);
+        if let Ok(application) = live.or_else(|_| store.trashed_applications.get_mut(owner)) {
+            unlink(application, kind);
+        }
+        return Ok(Value::Null);
+    }
+    let (link, _) = kind.link_keys();
     for application in store
         .applications
         .all_mut()
-        .filter(|application| application[link] == id)
+        .chain(store.trashed_applications.all_mut())
     {
-        (application[link], application[snapshot]) = (Value::Null, Value::Null);
+        if application[link] == id {
+            unlink(application, kind);
+        }
     }
     for letter in store
         .letters

@@ -135,7 +135,7 @@ fn respond(
     let mut output = sandbox.perform(operation, access, input)?;
     Ok(if output.is_null() {
         Response::default()
-    } else if operation.is_list() && operation.name != "coverLetters.list" {
+    } else if operation.is_bare_list() {
         let mut response = Json(output["items"].take()).into_response();
         let paged = limit.or(offset).is_some();
         let counts = [

@@ -1,6 +1,8 @@
 //! What an input must look like. One description checks it, rewrites it as the server does, and
 //! gives its JSON Schema.
 
+use std::ops::RangeInclusive;
+
 use serde_json::{Map, Value, json};
 use validator::ValidateEmail;
 
@@ -25,7 +27,8 @@ pub(super) enum Shape {
     WebAddress,
     Email,
     Uuid,
-    List(Box<Shape>, usize),
+    /// Its items, and how many there may be.
+    List(Box<Shape>, RangeInclusive<usize>),
     Object(Vec<Key>),
     Nullable(Box<Shape>),
     AnyObject,
@@ -79,7 +82,7 @@ pub(super) const fn whole(least: f64, most: f64) -> Shape {
 }
 
 pub(super) fn list(item: Shape) -> Shape {
-    Shape::List(Box::new(item), 0)
+    Shape::List(Box::new(item), 0..=UNBOUNDED)
 }
 
 pub(super) fn required(name: &'static str, shape: Shape) -> Key {
@@ -246,9 +249,16 @@ impl Shape {
                     );
                 }
             }
-            (Self::List(_, least), Value::Array(items)) if items.len() < *least => fault(
+            (Self::List(_, count), Value::Array(items)) if items.len() < *count.start() => fault(
                 "too_small",
-                format!("Too small: expected array to have >={least} items"),
+                format!(
+                    "Too small: expected array to have >={} items",
+                    count.start()
+                ),
+            ),
+            (Self::List(_, count), Value::Array(items)) if items.len() > *count.end() => fault(
+                "too_big",
+                format!("Too big: expected array to have <={} items", count.end()),
             ),
             (Self::List(item, _), Value::Array(items)) => {
                 for (index, value) in items.iter_mut().enumerate() {
@@ -330,9 +340,10 @@ impl Shape {
             Self::Date => set("format", json!("date"), true),
             Self::Uuid => set("format", json!("uuid"), true),
             Self::Time => set("format", json!("date-time"), true),
-            Self::List(item, least) => {
+            Self::List(item, count) => {
                 set("items", item.schema(), true);
-                set("minItems", json!(least), *least > 0);
+                set("minItems", json!(count.start()), *count.start() > 0);
+                set("maxItems", json!(count.end()), *count.end() != UNBOUNDED);
             }
             Self::Object(keys) => {
                 let required: Vec<_> = keys

@@ -96,7 +96,7 @@ impl Sandbox {
         let output = self
             .perform(entry.operation, access, input.clone())
             .map_err(|fault| explain(entry, &fault))?;
-        Ok(present(entry, &input, output))
+        Ok(present(self.version, entry, &input, output))
     }
 }
 
@@ -175,7 +175,7 @@ fn explain(entry: &Entry, fault: &Fault) -> String {
 }
 
 /// A result's text and structured content.
-fn present(entry: &Entry, input: &Value, mut output: Value) -> (String, Value) {
+fn present(version: Version, entry: &Entry, input: &Value, mut output: Value) -> (String, Value) {
     let pretty = |value: &Value| serde_json::to_string_pretty(value).unwrap_or_default();
     let message = |text: String| (text.clone(), json!({ "message": text }));
     let id = text(input, "id");
@@ -223,6 +223,10 @@ fn present(entry: &Entry, input: &Value, mut output: Value) -> (String, Value) {
         "delete_resume" | "delete_cover_letter" => {
             message(format!("The document {id} is in Trash."))
         }
+        "delete_application" if version >= Version::V6_1 => message(format!(
+            "The application {id} is in Trash. api_applications_list_trash and api_applications_restore bring it back."
+        )),
+        "api_applications_list_trash" => (pretty(&output), output),
         "delete_application" => message(format!("The application {id} is deleted.")),
         _ if entry.operation.is_list() => {
             let [limit, offset] =

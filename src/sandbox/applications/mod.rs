@@ -5,6 +5,7 @@ pub(super) mod letter_links;
 mod snapshots;
 pub(super) mod stages;
 pub(super) mod timeline;
+pub(super) mod trash;
 pub(super) mod view;
 
 use std::collections::BTreeMap;
@@ -152,13 +153,6 @@ pub(super) fn update(store: &mut Store, input: Value) -> Outcome {
     let application = store.applications.get(text(&input, "id"))?.clone();
     write(store, application, &input)?;
     read(store, input)
-}
-
-pub(super) fn delete(store: &mut Store, input: Value) -> Outcome {
-    store
-        .applications
-        .remove(text(&input, "id"))
-        .map(|_| Value::Null)
 }
 
 /// Changes `application`, which is new or a copy, and stores it unless a rule refuses the result.

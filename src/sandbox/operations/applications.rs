@@ -2,8 +2,8 @@
 
 use super::{FLAG, NAME, Operation, all_optional, id, operation, paging, since_6_1, tag_filter};
 use crate::sandbox::{
-    Version,
-    applications::{self, stages, timeline},
+    Permission, Version,
+    applications::{self, stages, timeline, trash},
     shape::{
         ID, Key, Shape, TEXT, TRIMMED, list, nullable, optional, required, text, trimmed, whole,
     },
@@ -52,7 +52,7 @@ fn interview_keys(version: Version) -> Vec<Key> {
     keys.extend(since_6_1(
         version,
         [
-            optional("participants", list(participant)),
+            optional("participants", Shape::List(Box::new(participant), 0..=20)),
             optional("audience", audiences),
             optional("timezone", trimmed(1, 100)),
         ],
@@ -163,7 +163,7 @@ pub(super) fn application_operations(version: Version) -> Vec<Operation> {
             "applications.delete",
             &["DELETE /applications/{id}"],
             [&application],
-            applications::delete,
+            trash::delete,
         ),
         operation(
             "applications.addNote",
@@ -200,6 +200,63 @@ pub(super) fn application_operations(version: Version) -> Vec<Operation> {
             &["DELETE /applications/{id}/timeline/{entryId}"],
             [&application, &entry],
             timeline::delete_entry,
+        ),
+    ]
+}
+
+pub(super) fn application_trash_operations(version: Version) -> Vec<Operation> {
+    if version < Version::V6_1 {
+        return Vec::new();
+    }
+    let application = id("id", "The application's id.");
+    let several = [required("ids", Shape::List(Box::new(TEXT), 1..=200))];
+    let since = [required("trashedAt", Shape::Time)];
+    let [limit, offset] = paging();
+    vec![
+        operation(
+            "applications.listTrash",
+            &["GET /applications/trash"],
+            [&[limit.or(100), offset]],
+            trash::list,
+        ),
+        operation(
+            "applications.trash",
+            &["POST /applications/{id}/trash"],
+            [&application],
+            trash::delete,
+        )
+        .needing(Permission::Delete),
+        operation(
+            "applications.bulkTrash",
+            &["POST /applications/trash"],
+            [&several],
+            trash::delete_many,
+        )
+        .needing(Permission::Delete),
+        operation(
+            "applications.bulkDelete",
+            &["POST /applications/bulk-delete"],
+            [&several],
+            trash::delete_many,
+        )
+        .needing(Permission::Delete),
+        operation(
+            "applications.restore",
+            &["POST /applications/{id}/restore"],
+            [&application, &since],
+            trash::restore,
+        ),
+        operation(
+            "applications.purge",
+            &["DELETE /applications/{id}/trash"],
+            [&application, &since],
+            trash::purge,
+        ),
+        operation(
+            "applications.emptyTrash",
+            &["DELETE /applications/trash"],
+            [],
+            trash::empty,
         ),
     ]
 }

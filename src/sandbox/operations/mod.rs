@@ -8,7 +8,7 @@ mod resumes;
 use serde_json::Value;
 
 use self::{
-    applications::application_operations,
+    applications::{application_operations, application_trash_operations},
     documents::{document_operations, version_operations},
     letters::letter_operations,
     resumes::resume_operations,
@@ -49,6 +49,11 @@ impl Operation {
     pub fn is_list(&self) -> bool {
         self.keys().iter().any(|key| key.name == "offset")
     }
+
+    /// Whether the caller gets only the items of that.
+    pub fn is_bare_list(&self) -> bool {
+        self.is_list() && !matches!(self.name, "coverLetters.list" | "applications.listTrash")
+    }
 }
 
 pub(super) static OPERATIONS: PerVersion<Vec<Operation>> = PerVersion::new(|version| {
@@ -58,6 +63,7 @@ pub(super) static OPERATIONS: PerVersion<Vec<Operation>> = PerVersion::new(|vers
         version_operations(),
         document_operations(version),
         application_operations(version),
+        application_trash_operations(version),
     ]
     .into_iter()
     .flatten()

@@ -3,7 +3,7 @@
 use super::{FLAG, NAME, Operation, all_optional, id, operation, paging, since_6_1, tag_filter};
 use crate::sandbox::{
     Version, documents, resumes,
-    shape::{Shape, TEXT, list, optional, required, text, trimmed},
+    shape::{Shape, TEXT, UNBOUNDED, list, optional, required, text, trimmed},
     store::{self, Kind},
 };
 
@@ -37,7 +37,7 @@ pub(super) fn resume_operations(version: Version) -> Vec<Operation> {
         optional("value", Shape::Any),
     ]);
     let patch = [
-        required("operations", Shape::List(Box::new(step), 1)),
+        required("operations", Shape::List(Box::new(step), 1..=UNBOUNDED)),
         optional("expectedUpdatedAt", Shape::Time)
             .about("Refuse the patch if the resume was saved at any other time."),
     ];
