@@ -4,7 +4,10 @@ use std::io::{BufRead, BufReader, Write};
 
 use serde_json::{Value, json};
 
-use crate::support::{Server, Workspace, rpc};
+use crate::{
+    sandbox_client::{empty_6_0, seeded_6_0},
+    support::{Workspace, rpc},
+};
 
 const READ: (&str, &str) = ("x-api-key", "sandbox-read");
 
@@ -14,7 +17,7 @@ fn text(result: &Value) -> &str {
 
 #[test]
 fn the_transport_is_stateless_json_behind_a_key() {
-    let server = Server::sandbox();
+    let server = empty_6_0();
     let hello = rpc(
         &server.origin,
         &[READ],
@@ -47,8 +50,7 @@ fn the_transport_is_stateless_json_behind_a_key() {
 #[test]
 fn the_catalog_has_the_servers_names_arguments_and_hints() {
     let tools =
-        rpc(&Server::sandbox().origin, &[READ], "tools/list", json!({})).json()["result"]["tools"]
-            .take();
+        rpc(&empty_6_0().origin, &[READ], "tools/list", json!({})).json()["result"]["tools"].take();
     let line = |tool: &Value| {
         let required = |name: &str| {
             tool["inputSchema"]["required"]
@@ -87,7 +89,7 @@ fn the_catalog_has_the_servers_names_arguments_and_hints() {
 
 #[test]
 fn results_have_the_servers_shapes() {
-    let server = Server::seeded();
+    let server = seeded_6_0();
     let page = |tool: &str, limit: u8| server.tool(tool, json!({ "limit": limit }));
     assert_eq!(
         page("list_resumes", 3)["structuredContent"]["nextOffset"],
@@ -127,7 +129,7 @@ fn results_have_the_servers_shapes() {
 
 #[test]
 fn a_version_is_restored_and_what_it_replaced_is_kept() {
-    let server = Server::seeded();
+    let server = seeded_6_0();
     let id = server.id_of("/resumes", "Beacon");
     let versions = || {
         server.tool("api_resume_list_versions", json!({ "resumeId": id }))["structuredContent"]["items"].take()
@@ -152,7 +154,7 @@ fn a_version_is_restored_and_what_it_replaced_is_kept() {
 
 #[test]
 fn errors_are_of_the_servers_kinds() {
-    let server = Server::seeded();
+    let server = seeded_6_0();
     let (resume, letter) = (
         server.id_of("/resumes", "Atlas"),
         server.id_of("/cover-letters", "Cedar"),

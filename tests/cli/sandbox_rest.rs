@@ -2,10 +2,13 @@
 
 use std::io::{BufRead, BufReader};
 
-use resume_eval::sandbox::Conditions;
+use resume_eval::sandbox::{Conditions, Sandbox, Version};
 use serde_json::{Value, json};
 
-use crate::support::{Request, Server, Workspace, api};
+use crate::{
+    sandbox_client::{empty_6_0, in_front_of, seeded_6_0},
+    support::{Request, Server, Workspace, api},
+};
 
 const NONE: Value = Value::Null;
 
@@ -42,7 +45,7 @@ fn the_command_prints_its_origin_first_and_refuses_a_taken_port() {
 
 #[test]
 fn checks_host_origin_key_and_permission() {
-    let server = Server::sandbox();
+    let server = empty_6_0();
     let status = |method: &str, path: &str, headers: &[(&str, &str)]| {
         let headers = headers
             .iter()
@@ -82,7 +85,7 @@ fn checks_host_origin_key_and_permission() {
 
 #[test]
 fn validates_and_rewrites_input() {
-    let server = Server::sandbox();
+    let server = empty_6_0();
     let issues = api(
         &server.origin,
         "POST",
@@ -157,7 +160,7 @@ fn validates_and_rewrites_input() {
 
 #[test]
 fn resume_data_is_checked_and_periods_follow_dates() {
-    let server = Server::seeded();
+    let server = seeded_6_0();
     let path = format!("/resumes/{}", server.id_of("/resumes", "Atlas"));
     let patch = |path: &str, value: Value| json!({ "operations": [{ "op": "replace", "path": path, "value": value }] });
     server.api(
@@ -203,7 +206,7 @@ fn resume_data_is_checked_and_periods_follow_dates() {
 
 #[test]
 fn pages() {
-    let server = Server::seeded();
+    let server = seeded_6_0();
     let page = api(
         &server.origin,
         "GET",
@@ -231,7 +234,7 @@ fn pages() {
 
 #[test]
 fn snapshots_are_taken_once_and_pin_the_link() {
-    let server = Server::seeded();
+    let server = seeded_6_0();
     let resume = server.id_of("/resumes", "Beacon");
     let id = server.api(
         "POST",
@@ -275,7 +278,7 @@ fn snapshots_are_taken_once_and_pin_the_link() {
 
 #[test]
 fn letters_have_revisions_and_go_through_trash() {
-    let server = Server::seeded();
+    let server = seeded_6_0();
     let id = server.id_of("/cover-letters", "Cedar");
     let (path, document) = (
         format!("/cover-letters/{id}"),
@@ -313,10 +316,12 @@ fn letters_have_revisions_and_go_through_trash() {
 
 #[test]
 fn the_write_limit_counts_each_bucket() {
-    let server = Server::limited(Conditions {
+    let sandbox = Sandbox::new(Version::V6_0);
+    sandbox.set_conditions(Conditions {
         write_limit: Some(1),
         ..Conditions::default()
     });
+    let server = in_front_of(sandbox);
     let resume = server.api("POST", "/resumes", json!({ "name": "A", "tags": [] }));
     let refused = api(
         &server.origin,
