@@ -19,20 +19,29 @@ use rmcp::{
 };
 use serde_json::json;
 
-use super::{Access, Sandbox};
+use super::{Access, Sandbox, accounts::Caller};
 
 #[derive(Clone)]
 struct Handler {
-    sandbox: Sandbox,
     /// For a transport with no headers to carry a key.
-    access: Access,
+    default_caller: Caller,
 }
 
 impl Handler {
-    fn access(&self, context: &RequestContext<RoleServer>) -> Access {
+    fn new(sandbox: &Sandbox, access: Access) -> Self {
+        Self {
+            default_caller: Caller {
+                sandbox: sandbox.clone(),
+                access,
+                session: None,
+            },
+        }
+    }
+
+    fn caller<'a>(&'a self, context: &'a RequestContext<RoleServer>) -> &'a Caller {
         let parts = context.extensions.get::<axum::http::request::Parts>();
-        let from_key = parts.and_then(|parts| parts.extensions.get::<Access>());
-        *from_key.unwrap_or(&self.access)
+        let from_key = parts.and_then(|parts| parts.extensions.get::<Caller>());
+        from_key.unwrap_or(&self.default_caller)
     }
 }
 
@@ -41,8 +50,11 @@ impl ServerHandler for Handler {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
             .with_server_info(
-                Implementation::new("reactive-resume", self.sandbox.version.reported())
-                    .with_title("Reactive Resume stand-in"),
+                Implementation::new(
+                    "reactive-resume",
+                    self.default_caller.sandbox.version.reported(),
+                )
+                .with_title("Reactive Resume stand-in"),
             )
             .with_instructions(
                 "A stand-in for Reactive Resume that holds one invented account in memory.",
@@ -63,8 +75,9 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
+        let caller = self.caller(&context);
         Ok(ListToolsResult::with_all_items(
-            self.sandbox.tools_for(self.access(&context)),
+            caller.sandbox.tools_for(caller.access),
         ))
     }
 
@@ -73,18 +86,16 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        Ok(self
+        let caller = self.caller(&context);
+        Ok(caller
             .sandbox
-            .call_tool(self.access(&context), &request.name, request.arguments)
+            .call_tool(caller.access, &request.name, request.arguments)
             .into())
     }
 }
 
 pub(super) fn routes(sandbox: &Sandbox) -> Router<Sandbox> {
-    let handler = Handler {
-        sandbox: sandbox.clone(),
-        access: Access(&[]),
-    };
+    let handler = Handler::new(sandbox, Access(&[]));
     Router::new()
         .nest_service("/mcp", crate::serve::stateless_service(handler))
         .route_layer(middleware::from_fn_with_state(sandbox.clone(), admit))
@@ -104,24 +115,20 @@ async fn admit(State(sandbox): State<Sandbox>, mut request: Request, next: Next)
             "Method Not Allowed",
         );
     }
-    let Some(access) = sandbox.authenticate(request.headers()) else {
+    let Some(caller) = sandbox.caller_by_key(request.headers()) else {
         return refusal(
             StatusCode::UNAUTHORIZED,
             ("www-authenticate", "Bearer"),
             sandbox.unauthorized_message(),
         );
     };
-    request.extensions_mut().insert(access);
+    request.extensions_mut().insert(caller);
     next.run(request).await
 }
 
 impl Sandbox {
     /// Serves the tools on standard input and output, until the input ends.
     pub(crate) async fn serve_stdio(&self, access: Access) -> Result<(), String> {
-        crate::serve::serve_stdio(Handler {
-            sandbox: self.clone(),
-            access,
-        })
-        .await
+        crate::serve::serve_stdio(Handler::new(self, access)).await
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! It shares no request or response type with the client, so that a wrong field name cannot pass on both sides.
 
+mod accounts;
 mod applications;
 mod catalog;
 mod documents;
@@ -37,6 +38,7 @@ use tokio::net::TcpListener;
 use tokio_util::task::AbortOnDropHandle;
 
 use self::{
+    accounts::Accounts,
     fault::{Fault, Outcome},
     limits::Limits,
     operations::Operation,
@@ -50,13 +52,13 @@ pub const WRITE_KEY: &str = "sandbox-write";
 /// The public key that may only read.
 pub const READ_KEY: &str = "sandbox-read";
 
-const PUBLIC_USER_ID: &str = "00000000-0000-7000-8000-000000000000";
-
-/// A handle on one account. Clones share it.
+/// A handle on one stand-in, which starts with the account of the two public keys. Clones share it.
 #[derive(Clone)]
 pub struct Sandbox {
     version: Version,
+    /// The account that this handle acts on: the public one, except in a [`accounts::Caller`].
     store: Arc<Mutex<Store>>,
+    accounts: Arc<Mutex<Accounts>>,
     limits: Arc<Mutex<Limits>>,
     /// Listed in place of our own tools.
     catalog: Option<Arc<[rmcp::model::Tool]>>,
@@ -88,12 +90,6 @@ impl Access {
     fn can_write(self) -> bool {
         self.0.contains(&Permission::Write)
     }
-
-    fn of(headers: &HeaderMap) -> Option<(&'static str, Self)> {
-        [(WRITE_KEY, Self::FULL), (READ_KEY, Self::READ)]
-            .into_iter()
-            .find(|(key, _)| headers.get("x-api-key").is_some_and(|given| given == key))
-    }
 }
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -111,7 +107,11 @@ impl Sandbox {
     pub fn new(version: Version) -> Self {
         Self {
             version,
-            store: Arc::new(Mutex::new(Store::new(version, PUBLIC_USER_ID))),
+            store: Arc::new(Mutex::new(Store::new(
+                version,
+                accounts::public_user(version),
+            ))),
+            accounts: Arc::default(),
             limits: Arc::default(),
             catalog: None,
         }
@@ -130,11 +130,12 @@ impl Sandbox {
         }
     }
 
-    /// A copy of the account that goes its own way.
+    /// A copy of the public account that goes its own way.
     pub(crate) fn fork(&self) -> Self {
         Self {
             version: self.version,
             store: Arc::new(Mutex::new(locked(&self.store).clone())),
+            accounts: Arc::default(),
             limits: Arc::default(),
             catalog: self.catalog.clone(),
         }
@@ -163,12 +164,6 @@ impl Sandbox {
         })
     }
 
-    fn authenticate(&self, headers: &HeaderMap) -> Option<Access> {
-        Access::of(headers)
-            .filter(|(key, _)| locked(&self.limits).admit_request(key))
-            .map(|(_, access)| access)
-    }
-
     /// The message of a 401.
     fn unauthorized_message(&self) -> &'static str {
         match self.version {
@@ -194,8 +189,9 @@ impl Sandbox {
         let permission = operation.permission;
         self.check_permission(access, permission)?;
         Fault::unless_valid(operation.input.conform(&mut input, Coerce::Yes))?;
+        let mut store = locked(&self.store);
         if permission != Permission::Read {
-            locked(&self.limits).admit_write(&input)?;
+            locked(&self.limits).admit_write(store.user_id(), &input)?;
             if holds_nul(&input) {
                 // PostgreSQL cannot store it.
                 return Err(Fault::new(
@@ -205,7 +201,7 @@ impl Sandbox {
                 ));
             }
         }
-        (operation.run)(&mut locked(&self.store), input)
+        (operation.run)(&mut store, input)
     }
 }
 
@@ -221,6 +217,9 @@ fn holds_nul(value: &Value) -> bool {
 /// The keys are public, so a web page must not reach the sandbox through the user's browser.
 async fn gate(State(sandbox): State<Sandbox>, request: Request, next: Next) -> Response {
     if is_foreign(request.headers()) {
+        if request.uri().path().starts_with("/api/auth/") {
+            return accounts::routes::wrong_origin(request.headers()).into_response();
+        }
         return Fault::new(
             403,
             "FORBIDDEN",

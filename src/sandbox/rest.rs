@@ -13,7 +13,7 @@ use axum::{
 use serde_json::{Value, json};
 
 use super::{
-    Sandbox, Version,
+    Sandbox, Version, accounts,
     fault::{Fault, Outcome},
     operations::{OPERATIONS, Operation},
     store::now,
@@ -22,9 +22,7 @@ use super::{
 const LARGEST_BODY: usize = 40 << 20;
 
 pub(super) fn routes(version: Version) -> Router<Sandbox> {
-    let mut router = Router::new()
-        .route("/api/health", get(health))
-        .route("/api/auth/get-session", get(session));
+    let mut router = accounts::routes::routes().route("/api/health", get(health));
     for operation in OPERATIONS.get(version) {
         for (method, path) in operation
             .routes
@@ -77,17 +75,6 @@ async fn health(State(sandbox): State<Sandbox>) -> Json<Value> {
     Json(health)
 }
 
-/// The one route that tells a spent key from a wrong one.
-async fn session(State(sandbox): State<Sandbox>, headers: HeaderMap) -> Outcome<Json<Value>> {
-    match sandbox.authenticate(&headers) {
-        Some(_) => Ok(Json(json!({ "user": { "name": "Stand-in" } }))),
-        None if super::Access::of(&headers).is_some() => {
-            Err(Fault::new(429, "RATE_LIMITED", "The key's quota is spent."))
-        }
-        None => Err(Fault::new(403, "INVALID_API_KEY", "The key is not known.")),
-    }
-}
-
 fn from_query(query: &str) -> Value {
     let mut input = json!({});
     for (key, value) in url::form_urlencoded::parse(query.as_bytes()) {
@@ -103,7 +90,7 @@ fn from_query(query: &str) -> Value {
     input
 }
 
-fn from_body(headers: &HeaderMap, body: Result<Bytes, BytesRejection>) -> Outcome {
+pub(super) fn from_body(headers: &HeaderMap, body: Result<Bytes, BytesRejection>) -> Outcome {
     let body = body.map_err(|_| Fault::new(413, "PAYLOAD_TOO_LARGE", "Payload Too Large"))?;
     let is_json = headers
         .get("content-type")
@@ -123,16 +110,14 @@ fn respond(
     headers: &HeaderMap,
     input: Value,
 ) -> Outcome<Response> {
-    let access = sandbox
-        .authenticate(headers)
-        .ok_or_else(|| Fault::new(401, "UNAUTHORIZED", sandbox.unauthorized_message()))?;
+    let caller = sandbox.caller_by_key_or_cookie(headers)?;
     let asked = |key: &str| {
         input[key]
             .as_str()
             .and_then(|number| number.parse::<u64>().ok())
     };
     let (limit, offset) = (asked("limit"), asked("offset"));
-    let mut output = sandbox.perform(operation, access, input)?;
+    let mut output = caller.sandbox.perform(operation, caller.access, input)?;
     Ok(if output.is_null() {
         Response::default()
     } else if operation.is_bare_list() {

@@ -5,6 +5,7 @@ use std::{
     sync::Arc,
 };
 
+use chrono::{DateTime, SecondsFormat};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
@@ -18,7 +19,8 @@ use crate::calendar::Moment;
 #[derive(Clone, Default)]
 pub(super) struct Store {
     pub version: Version,
-    pub user_id: String,
+    /// Whose it is.
+    pub user: Value,
     pub resumes: Table<Document>,
     pub letters: Table<Document>,
     pub applications: Table<Value>,
@@ -147,12 +149,16 @@ impl<T> Table<T> {
 }
 
 impl Store {
-    pub fn new(version: Version, user_id: &str) -> Self {
+    pub fn new(version: Version, user: Value) -> Self {
         Self {
             version,
-            user_id: user_id.to_owned(),
+            user,
             ..Self::default()
         }
+    }
+
+    pub fn user_id(&self) -> &str {
+        text(&self.user, "id")
     }
 
     pub fn documents(&mut self, kind: Kind) -> &mut Table<Document> {
@@ -207,6 +213,11 @@ pub(super) fn new_id() -> String {
 
 pub(super) fn now() -> Value {
     json!(Moment::now().utc())
+}
+
+pub(super) fn utc(epoch_millis: i64) -> Value {
+    let time = DateTime::from_timestamp_millis(epoch_millis).unwrap_or_default();
+    json!(time.to_rfc3339_opts(SecondsFormat::Millis, true))
 }
 
 /// A string that validation has let through, or nothing.

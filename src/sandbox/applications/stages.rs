@@ -19,7 +19,7 @@ pub(in crate::sandbox) const STAGES: &[&str] = &[
 ];
 
 pub(in crate::sandbox) fn lane_id(store: &Store, stage: &str) -> String {
-    format!("application-lane:{}:{stage}", store.user_id)
+    format!("application-lane:{}:{stage}", store.user_id())
 }
 
 pub(super) fn stage_of_lane(store: &Store, lane: &str) -> Option<&'static str> {

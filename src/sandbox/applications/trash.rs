@@ -1,6 +1,5 @@
 //! Deleting applications: for good in 6.0, and by way of Trash in 6.1.
 
-use chrono::{DateTime, SecondsFormat};
 use serde_json::{Value, json};
 
 use super::{Claim, save};
@@ -9,7 +8,7 @@ use crate::{
     sandbox::{
         Version,
         fault::{Fault, Outcome},
-        store::{Store, copy, items, page, text},
+        store::{Store, copy, items, page, text, utc},
     },
 };
 
@@ -124,9 +123,4 @@ fn epoch_millis(time: &Value) -> i64 {
     time.as_str()
         .and_then(|time| time.parse().ok())
         .map_or(0, Moment::epoch_millis)
-}
-
-fn utc(epoch_millis: i64) -> Value {
-    let time = DateTime::from_timestamp_millis(epoch_millis).unwrap_or_default();
-    json!(time.to_rfc3339_opts(SecondsFormat::Millis, true))
 }
