@@ -20,6 +20,7 @@ mod resume;
 mod run;
 mod run_faults;
 mod run_resume;
+mod sandbox_accounts;
 mod sandbox_applications;
 mod sandbox_client;
 mod sandbox_letter_links;
