@@ -6,6 +6,7 @@ mod accounts;
 mod applications;
 mod catalog;
 mod documents;
+mod export;
 mod fault;
 mod letters;
 mod limits;

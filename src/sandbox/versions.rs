@@ -114,13 +114,18 @@ pub(super) fn read(store: &mut Store, kind: Kind, input: Value) -> Outcome {
         .documents(kind)
         .get(document_id(kind, &input))?
         .version(&input)?;
+    Ok(show(kind, version))
+}
+
+/// A version with its content.
+pub(super) fn show(kind: Kind, version: &SavedVersion) -> Value {
     let mut shown = row(version);
     shown["data"] = if kind == Kind::Resume {
         Value::clone(&version.content.body)
     } else {
         letters::show_content(&version.content)
     };
-    Ok(shown)
+    shown
 }
 
 pub(super) fn restore(store: &mut Store, kind: Kind, input: Value) -> Outcome {

@@ -23,6 +23,7 @@ mod run_resume;
 mod sandbox_accounts;
 mod sandbox_applications;
 mod sandbox_client;
+mod sandbox_export;
 mod sandbox_letter_links;
 mod sandbox_mcp;
 mod sandbox_rest;

@@ -14,7 +14,7 @@ use self::{
     resumes::resume_operations,
 };
 use super::{
-    Permission, Version,
+    Permission, Version, export,
     fault::Outcome,
     server_version::PerVersion,
     shape::{ID, Key, Shape, TEXT, UNBOUNDED, list, optional, required, trimmed, whole},
@@ -64,6 +64,12 @@ pub(super) static OPERATIONS: PerVersion<Vec<Operation>> = PerVersion::new(|vers
         document_operations(version),
         application_operations(version),
         application_trash_operations(version),
+        vec![operation(
+            "auth.exportData",
+            &["GET /auth/account/export"],
+            [],
+            export::account,
+        )],
     ]
     .into_iter()
     .flatten()
