@@ -14,6 +14,7 @@ pub mod xml;
 
 use serde::{Deserialize, Serialize};
 
+use self::program::Program;
 pub use self::{
     audit::{Audit, Coverage, Difficulty, Droppable, Finding},
     cost::Cost,
@@ -24,11 +25,11 @@ pub use self::{
 pub(crate) use self::{
     audit::{DEFAULT_TURNS, most_alike},
     cost::record_bytes,
+    derive::Observer,
     footprint::{Footprint, RecordName},
     shortcut::DEFAULT_PAGE,
     step::Scalar,
 };
-use self::{derive::Observer, program::Program};
 use crate::{
     diagnostic::Complaint,
     record::{Node, Schema},

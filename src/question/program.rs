@@ -134,6 +134,16 @@ impl Program {
         fields
     }
 
+    /// The value that its first condition wants in the list's first filter, if that is the condition.
+    pub fn first_filter(&self) -> Option<&str> {
+        match self.ops.first()? {
+            Op::Where(path, Test::Is(wanted)) if self.filters.first() == Some(&path[0].name) => {
+                Some(wanted)
+            }
+            _ => None,
+        }
+    }
+
     /// How many leading conditions the server's list can apply itself.
     pub(super) fn list_filters(&self) -> usize {
         self.ops

@@ -78,10 +78,8 @@ impl<'a> Solver<'a> {
 
     /// The records that a program starts from: all that its first condition could keep.
     pub(super) fn candidates(&self, program: &Program) -> Vec<Node<'a>> {
-        let schema = self.records.schema();
-        let position = schema.position(&program.collection);
-        if let Some(Op::Where(path, Test::Is(wanted))) = program.ops.first()
-            && schema.collections[position].filters.first() == Some(&path[0].name)
+        let position = self.records.schema().position(&program.collection);
+        if let Some(wanted) = program.first_filter()
             && let Some(records) = self.indexes[position].by_filter.get(&wanted.to_lowercase())
         {
             return records.clone();

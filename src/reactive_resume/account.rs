@@ -111,6 +111,11 @@ impl Account {
         })
     }
 
+    /// A new key, which is replaced each time its quota is spent.
+    pub async fn endless_key(&self, access: Access) -> Result<Key, ServerError> {
+        Ok(self.renewing(self.make_key(access).await?, access))
+    }
+
     /// Deletes the user and all that it holds. One that cannot sign in is taken to be gone already.
     pub(crate) async fn delete(&self) -> Result<(), ServerError> {
         let url = self.0.client.api(&["auth", "account"]);

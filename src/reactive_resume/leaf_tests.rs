@@ -164,7 +164,7 @@ impl Leaf {
             "/showDownloadButtons",
         ];
         match self.query {
-            Query::Stats => true,
+            Query::Stats | Query::Tagged(..) | Query::Letter(_) => true,
             Query::Counts => self.key() != "trash",
             Query::ApplicationTrash => self.key() != "total",
             Query::List(..) => self.pointer == "/total",

@@ -13,6 +13,7 @@ mod login;
 mod origin;
 mod pace;
 mod paging;
+mod partial;
 pub(crate) mod periods;
 mod posting;
 mod probe;
@@ -38,10 +39,11 @@ pub use self::{
 };
 pub(crate) use self::{
     export::WithExport,
+    partial::{PartialAccount, Piece},
     posting::Posting,
     query::{DocumentKind, Source},
     read::{Listing, Reader},
-    tools::{ToolSource, is_reachable, unreachable_tools},
+    tools::{GATEWAY, GATEWAY_SEARCH, ToolSource, is_reachable, unreachable_tools},
     wire::Activity,
     write::{LARGEST_BULK_UPDATE, LARGEST_IMPORT, NewApplication, StageMove},
 };

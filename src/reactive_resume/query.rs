@@ -72,7 +72,10 @@ pub(crate) enum Query {
     ApplicationTrash,
     /// With no page, all of a 5.2 list, archived records included.
     List(Listed, Option<Page>),
+    /// The applications with a tag, likewise.
+    Tagged(String, Option<Page>),
     Resume(String),
+    Letter(String),
     Versions(DocumentKind, String, Page),
     /// A document's id, then its version's.
     Version(DocumentKind, String, String),
@@ -134,7 +137,10 @@ impl Source for Client {
             Query::ApplicationTrash => (self.api(&["applications", "trash"]), None),
             Query::List(Listed::Letters, page) => (self.api(&["cover-letters"]), *page),
             Query::List(Listed::Resumes, page) => (self.api(&["resumes"]), *page),
-            Query::List(Listed::Applications, page) => (self.api(&["applications"]), *page),
+            Query::List(Listed::Applications, page) | Query::Tagged(_, page) => {
+                (self.api(&["applications"]), *page)
+            }
+            Query::Letter(id) => (self.api(&["cover-letters", id]), None),
             Query::Resume(id) => (self.api(&["resumes", id]), None),
             Query::Versions(kind, id, page) => {
                 (self.api(&[kind.route(), id, "versions"]), Some(*page))
@@ -145,8 +151,15 @@ impl Source for Client {
         };
         if let Some(Page { limit, offset }) = page {
             url.set_query(Some(&format!("limit={limit}&offset={offset}")));
-        } else if matches!(query, Query::List(Listed::Applications, _)) {
+        } else if matches!(
+            query,
+            Query::List(Listed::Applications, _) | Query::Tagged(..)
+        ) {
             url.set_query(Some("includeArchived=true"));
+        }
+        if let Query::Tagged(tag, _) = &query {
+            // Without the brackets, a lone tag is not taken for a list.
+            url.query_pairs_mut().append_pair("tags[]", tag);
         }
         self.get(url).await
     }

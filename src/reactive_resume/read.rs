@@ -7,7 +7,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use super::{
     DocumentKind, Generation, ServerError,
     paging::{LARGEST_PAGE, List, Row},
-    query::{Listed, Page, Query, Reply, Source},
+    query::{Listed, Page, Query, Source},
     schema::{APPLICATIONS, LETTERS, RESUMES, Trash, account_with_trash},
     stored::{self, Form, Stored},
     wire,
@@ -109,43 +109,110 @@ impl<'a, S: Source> Reader<'a, S> {
     }
 
     pub async fn listing(&self) -> Result<Listing, ServerError> {
-        if self.options.generation == Generation::V5 {
-            let (resumes, applications) = tokio::try_join!(
-                self.source.fetch(Query::List(Listed::Resumes, None)),
-                self.source.fetch(Query::List(Listed::Applications, None))
+        let mut counts = wire::Counts::default();
+        let mut stats = wire::Total::default();
+        let mut trashed_applications = None;
+        if self.options.generation == Generation::V6 {
+            (counts, stats, trashed_applications) = tokio::try_join!(
+                self.source.fetch(Query::Counts),
+                self.source.fetch(Query::Stats),
+                self.source.applications_in_trash()
             )?;
-            return Ok(Listing {
-                resumes: oldest_first::<stored::ResumeRow>(resumes),
-                letters: Vec::new(),
-                applications: oldest_first::<stored::Application>(applications),
-                trash: Trash::default(),
-            });
         }
-        let (counts, stats, trashed_applications) = tokio::try_join!(
-            self.source.fetch::<wire::Counts>(Query::Counts),
-            self.source.fetch::<wire::Total>(Query::Stats),
-            self.source.applications_in_trash()
-        )?;
         let (resumes, letters, applications) = tokio::try_join!(
-            self.list(RESUMES.into(), Some(counts.resume), async |page| self
-                .page(Listed::Resumes, page)
-                .await),
-            self.list(LETTERS.into(), Some(counts.letter), async |page| self
-                .page_of_letters(page)
-                .await),
-            self.list(APPLICATIONS.into(), Some(stats.total), async |page| self
-                .page(Listed::Applications, page)
-                .await),
+            self.resumes(counts.resume),
+            self.letters(counts.letter),
+            self.applications(None, Some(stats.total)),
         )?;
+        let trash = Trash {
+            documents: counts.trash,
+            applications: trashed_applications.unwrap_or_default(),
+        };
         Ok(Listing {
-            resumes: oldest_first::<stored::ResumeRow>(resumes),
-            letters: oldest_first(letters),
-            applications: oldest_first::<stored::Application>(applications),
-            trash: Trash {
-                documents: counts.trash,
-                applications: trashed_applications.unwrap_or_default(),
-            },
+            resumes,
+            letters,
+            applications,
+            trash,
         })
+    }
+
+    /// One list alone.
+    pub(super) async fn rows(&self, collection: &str) -> Result<Vec<Record>, ServerError> {
+        let mut counts = wire::Counts::default();
+        let mut stats = wire::Total::default();
+        match self.options.generation {
+            Generation::V5 => {}
+            Generation::V6 if collection == APPLICATIONS => {
+                stats = self.source.fetch(Query::Stats).await?
+            }
+            Generation::V6 => counts = self.source.fetch(Query::Counts).await?,
+        }
+        match collection {
+            RESUMES => self.resumes(counts.resume).await,
+            LETTERS => self.letters(counts.letter).await,
+            _ => self.applications(None, Some(stats.total)).await,
+        }
+    }
+
+    /// The applications that have a tag.
+    pub(super) async fn tagged(&self, tag: &str) -> Result<Vec<Record>, ServerError> {
+        self.applications(Some(tag), None).await
+    }
+
+    async fn resumes(&self, total: usize) -> Result<Vec<Record>, ServerError> {
+        let query = |page| Query::List(Listed::Resumes, page);
+        self.all_rows::<stored::ResumeRow>(RESUMES, Some(total), query)
+            .await
+    }
+
+    async fn applications(
+        &self,
+        tag: Option<&str>,
+        total: Option<usize>,
+    ) -> Result<Vec<Record>, ServerError> {
+        let query = |page| match tag {
+            Some(tag) => Query::Tagged(tag.to_owned(), page),
+            None => Query::List(Listed::Applications, page),
+        };
+        self.all_rows::<stored::Application>(APPLICATIONS, total, query)
+            .await
+    }
+
+    /// 5.2 gives a list in one piece.
+    async fn all_rows<F: Form>(
+        &self,
+        name: &str,
+        total: Option<usize>,
+        query: impl Fn(Option<Page>) -> Query,
+    ) -> Result<Vec<Record>, ServerError> {
+        let fetch_page = async |page| self.source.fetch(query(Some(page))).await;
+        let rows = match self.options.generation {
+            Generation::V5 => self.source.fetch(query(None)).await?,
+            Generation::V6 => self.list(name.into(), total, fetch_page).await?,
+        };
+        Ok(oldest_first::<F>(rows))
+    }
+
+    /// Unlike the other lists, this one comes inside an object, and 5.2 does not have it.
+    async fn letters(&self, total: usize) -> Result<Vec<Record>, ServerError> {
+        if self.options.generation == Generation::V5 {
+            return Ok(Vec::new());
+        }
+        let fetch_page = async |page| {
+            let query = Query::List(Listed::Letters, Some(page));
+            Ok(self.source.fetch::<wire::Letters>(query).await?.items)
+        };
+        Ok(oldest_first(
+            self.list(LETTERS.into(), Some(total), fetch_page).await?,
+        ))
+    }
+
+    /// `None` if there is no such letter.
+    pub(super) async fn letter(&self, id: &str) -> Result<Option<Record>, ServerError> {
+        unless_not_found(
+            self.record::<stored::Letter>(Query::Letter(id.to_owned()))
+                .await,
+        )
     }
 
     /// What reading a resume adds to its row in the list.
@@ -186,28 +253,29 @@ impl<'a, S: Source> Reader<'a, S> {
     async fn whole_resume(&self, row: Record) -> Result<Record, ServerError> {
         let (rest, versions) = tokio::try_join!(
             self.resume(row.id()),
-            self.named_versions::<stored::ResumeVersion>(DocumentKind::Resume, row.id())
+            self.versions(DocumentKind::Resume, row.id())
         )?;
         Ok(row.with_values_of(&rest).with("versions", versions))
     }
 
     async fn whole_letter(&self, row: Record) -> Result<Record, ServerError> {
-        let versions = self
-            .named_versions::<stored::LetterVersion>(DocumentKind::Letter, row.id())
-            .await?;
+        let versions = self.versions(DocumentKind::Letter, row.id()).await?;
         Ok(row.with("versions", versions))
     }
 
-    async fn named_versions<F: Form>(
+    /// The named ones, with their content.
+    pub(super) async fn versions(
         &self,
         kind: DocumentKind,
         id: &str,
     ) -> Result<Value, ServerError> {
         let names = self.version_names(kind, id).await?;
         let versions = self.each(names, async |version| {
-            let record = self
-                .record::<F>(Query::Version(kind, id.to_owned(), version.id))
-                .await?;
+            let query = Query::Version(kind, id.to_owned(), version.id);
+            let record = match kind {
+                DocumentKind::Resume => self.record::<stored::ResumeVersion>(query).await?,
+                DocumentKind::Letter => self.record::<stored::LetterVersion>(query).await?,
+            };
             Ok(record.with("name", &version.name))
         });
         Ok(Value::list(versions.await?))
@@ -215,15 +283,15 @@ impl<'a, S: Source> Reader<'a, S> {
 
     async fn with_snapshots(&self, mut application: Record) -> Result<Record, ServerError> {
         let (resume, letter) = tokio::try_join!(
-            self.snapshot::<stored::SentResume>(DocumentKind::Resume, &application),
-            self.snapshot::<stored::SentLetter>(DocumentKind::Letter, &application)
+            self.snapshot(DocumentKind::Resume, &application),
+            self.snapshot(DocumentKind::Letter, &application)
         )?;
         application.set_or_clear("sent_resume", resume);
         application.set_or_clear("sent_letter", letter);
         Ok(application)
     }
 
-    async fn snapshot<F: Form>(
+    pub(super) async fn snapshot(
         &self,
         kind: DocumentKind,
         application: &Record,
@@ -233,34 +301,16 @@ impl<'a, S: Source> Reader<'a, S> {
         if document.is_empty() || version.is_empty() {
             return Ok(None);
         }
-        match self
-            .record::<F>(Query::Version(kind, document.into(), version.into()))
-            .await
-        {
-            Ok(snapshot) => Ok(Some(snapshot.into())),
-            // That is missing data, which the diff names.
-            Err(error) if error.is_not_found() => Ok(None),
-            Err(error) => Err(error),
-        }
+        let query = Query::Version(kind, document.into(), version.into());
+        let snapshot = match kind {
+            DocumentKind::Resume => self.record::<stored::SentResume>(query).await,
+            DocumentKind::Letter => self.record::<stored::SentLetter>(query).await,
+        };
+        Ok(unless_not_found(snapshot)?.map(Value::from))
     }
 
     async fn record<F: Form>(&self, query: Query) -> Result<Record, ServerError> {
         Ok(self.source.fetch::<Stored<F>>(query).await?.record)
-    }
-
-    async fn page<T: Reply>(&self, list: Listed, page: Page) -> Result<T, ServerError> {
-        self.source.fetch(Query::List(list, Some(page))).await
-    }
-
-    /// Unlike the other lists, this one comes inside an object.
-    async fn page_of_letters(
-        &self,
-        page: Page,
-    ) -> Result<Vec<Stored<stored::Letter>>, ServerError> {
-        Ok(self
-            .page::<wire::Letters>(Listed::Letters, page)
-            .await?
-            .items)
     }
 
     async fn list<T: Row>(
@@ -281,7 +331,7 @@ impl<'a, S: Source> Reader<'a, S> {
     }
 
     /// Reads several items at once, and keeps their order.
-    async fn each<I, T>(
+    pub(super) async fn each<I, T>(
         &self,
         items: Vec<I>,
         read: impl AsyncFn(I) -> Result<T, ServerError>,
@@ -291,6 +341,14 @@ impl<'a, S: Source> Reader<'a, S> {
             .buffered(self.options.concurrency)
             .try_collect()
             .await
+    }
+}
+
+/// A record that a link leads to and the server lacks is missing data, which the diff names.
+fn unless_not_found(read: Result<Record, ServerError>) -> Result<Option<Record>, ServerError> {
+    match read {
+        Err(error) if error.is_not_found() => Ok(None),
+        other => other.map(Some),
     }
 }
 

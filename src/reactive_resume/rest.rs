@@ -69,6 +69,11 @@ impl Client {
         }
     }
 
+    /// For what needs no key, such as [`Client::identify`].
+    pub fn without_key(origin: Origin) -> Self {
+        Self::new(origin, Key::new("").expect("no text is no bad text"), 1)
+    }
+
     /// Where it connects.
     pub fn origin(&self) -> &Origin {
         &self.origin

@@ -19,7 +19,9 @@ use crate::{
 };
 
 /// Later servers can hide their `api_*` tools behind this one.
-const GATEWAY: &str = "api_execute";
+pub(crate) const GATEWAY: &str = "api_execute";
+/// Finds the tools that the gateway calls.
+pub(crate) const GATEWAY_SEARCH: &str = "api_search";
 
 /// The tools that reading an account takes on any server.
 const READING_TOOLS: [&str; 3] = ["list_applications", "list_resumes", "read_resume"];
@@ -62,6 +64,12 @@ fn call_for(query: &Query) -> (&'static str, Value) {
         Query::List(Listed::Applications, page) => ("list_applications", paged(json!({}), *page)),
         Query::List(Listed::Resumes, page) => ("list_resumes", paged(json!({}), *page)),
         Query::List(Listed::Letters, page) => ("list_cover_letters", paged(json!({}), *page)),
+        Query::Tagged(tag, None) => (
+            "list_applications",
+            json!({ "tags": [tag], "includeArchived": true }),
+        ),
+        Query::Tagged(tag, page) => ("list_applications", paged(json!({ "tags": [tag] }), *page)),
+        Query::Letter(id) => ("read_cover_letter", json!({ "id": id })),
         Query::Resume(id) => ("read_resume", json!({ "id": id })),
         Query::Versions(Resume, id, page) => (
             "api_resume_list_versions",
@@ -209,7 +217,9 @@ fn is_printed_as(query: &Query, content: &Value, text: &str) -> bool {
 fn gives_array(query: &Query) -> bool {
     matches!(
         query,
-        Query::Versions(..) | Query::List(Listed::Applications | Listed::Resumes, _)
+        Query::Versions(..)
+            | Query::Tagged(..)
+            | Query::List(Listed::Applications | Listed::Resumes, _)
     )
 }
 

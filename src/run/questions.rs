@@ -15,6 +15,7 @@ use crate::{
 pub struct Questions {
     pub(super) tasks: Vec<Task>,
     pub(super) needed_tools: BTreeSet<String>,
+    own: Vec<usize>,
 }
 
 impl Questions {
@@ -28,11 +29,12 @@ impl Questions {
         let solver = suite.map(|suite| Solver::new(suite.account()));
         let mut known = HashMap::new();
         if let Some(suite) = suite {
-            known.extend(suite.pairs().zip(&suite.questions));
+            known.extend(suite.pairs().zip(suite.questions.iter().enumerate()));
         }
 
         let mut tasks = Vec::with_capacity(pairs.len());
         let mut needed_tools = BTreeSet::new();
+        let mut own = Vec::new();
         for (index, pair) in pairs.into_iter().enumerate() {
             // A pair that is repeated is the suite's only the first time, so that ids stay unique.
             let question = known.remove(&pair);
@@ -42,7 +44,8 @@ impl Questions {
                 expected: Some(pair.answer),
                 ..Task::default()
             };
-            if let (Some(question), Some(solver)) = (question, &solver) {
+            if let (Some((position, question)), Some(solver)) = (question, &solver) {
+                own.push(position);
                 needed_tools.extend(question.cost(solver).tools);
                 explain(&mut task, question, solver);
             }
@@ -51,7 +54,13 @@ impl Questions {
         Self {
             tasks,
             needed_tools,
+            own,
         }
+    }
+
+    /// The positions in the suite of those that are its own, as [`precheck`](crate::seed::precheck()) takes them.
+    pub fn own(&self) -> &[usize] {
+        &self.own
     }
 
     /// The tools that the suite's own questions cannot be answered without.

@@ -34,7 +34,7 @@ pub(super) async fn guard(
 }
 
 /// Refuses a suite that the server cannot store.
-pub(super) async fn require_fit(
+pub(crate) async fn require_fit(
     suite: &Suite,
     client: &Client,
     server: &Server,

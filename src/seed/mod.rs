@@ -7,6 +7,7 @@ mod execute;
 mod guard;
 mod journal;
 mod plan;
+mod precheck;
 mod proof;
 mod queue;
 mod read_back;
@@ -24,9 +25,11 @@ use std::path::Path;
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
+pub(crate) use self::guard::require_fit;
 pub use self::{
     error::{Cause, SeedError, Stopped, Unsupported},
     plan::Plan,
+    precheck::{Mismatch, precheck},
     proof::{Drift, LiveAnswer, Proof},
     sandbox::{SandboxError, ServedSandbox, sandbox, sandbox_with_progress},
     semantics::ReactiveResume,
