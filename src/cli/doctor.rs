@@ -12,7 +12,8 @@ use super::{
     suite, target,
 };
 use crate::{
-    doctor::{self, Check, Diagnosis, Fault, Setup, Status},
+    diagnostic::counted,
+    doctor::{self, Catalog, Check, Diagnosis, Fault, Setup, Status},
     files::{Existing, write_atomically},
     fixture::Suite,
     seed::ServedSandbox,
@@ -38,15 +39,33 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
     let suite = suite::load(global)?;
     block_on(async |stop| {
         let environment = Environment::load()?;
-        let Diagnosis { mut checks, tools } =
-            check_server(args, &suite, &environment, &stop).await?;
-        if let (Some(path), Some(tools)) = (&args.save_catalog, tools) {
-            let catalog = format!("{:#}\n", json!({ "tools": tools }));
-            write_atomically(path, &catalog, Existing::Replace)?;
-            checks.push(Check::new("Saved", Status::Ok, path.display()));
+        let Diagnosis {
+            mut checks,
+            catalog,
+        } = check_server(args, &suite, &environment, &stop).await?;
+        if let (Some(path), Some(catalog)) = (&args.save_catalog, catalog) {
+            checks.push(save_catalog(path, &catalog)?);
         }
         checks.push(check_model(args, &environment, &stop).await?);
         Ok(render(&suite, &checks))
+    })
+}
+
+fn save_catalog(path: &Path, catalog: &Catalog) -> Result<Check, Failure> {
+    let text = format!("{:#}\n", json!({ "tools": catalog.tools }));
+    write_atomically(path, &text, Existing::Replace)?;
+    let tools = counted(catalog.tools.len(), "tool");
+    let path = path.display();
+    Ok(if catalog.is_read_only_part {
+        let detail =
+            format!("{path}: only the read-only part, {tools}; set {WRITE_KEY} to save the whole");
+        Check::new("Saved", Status::Warning, detail)
+    } else {
+        Check::new(
+            "Saved",
+            Status::Ok,
+            format!("{path}: the whole catalog, {tools}"),
+        )
     })
 }
 
@@ -70,7 +89,7 @@ async fn check_server(
                 let check = Check::new("Origin", Status::Failed(Fault::Refused), failure.message);
                 return Ok(Diagnosis {
                     checks: vec![check],
-                    tools: None,
+                    catalog: None,
                 });
             }
         };

@@ -208,6 +208,7 @@ impl From<RunError> for Failure {
             | RunError::Connect { .. }
             | RunError::NoToolAllowed(_)
             | RunError::ToolsMissing(_)
+            | RunError::BehindGateway
             | RunError::TooManyTools(_)
             | RunError::AlreadyExists(_)
             | RunError::Changed(_)

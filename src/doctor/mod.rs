@@ -11,7 +11,7 @@ use serde::{Serialize, Serializer};
 
 pub use self::{
     model::check_model,
-    server::{Diagnosis, Setup, check_server},
+    server::{Catalog, Diagnosis, Setup, check_server},
 };
 
 /// What was found at one layer.

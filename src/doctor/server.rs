@@ -12,7 +12,8 @@ use crate::{
     mcp::{Tool, is_read_only},
     question::Solver,
     reactive_resume::{
-        Census, Client, Generation, Origin, ReadOptions, Reader, ServerError, unreachable_tools,
+        Census, Client, GATEWAY, Generation, Origin, ReadOptions, Reader, ServerError,
+        unreachable_tools,
     },
     record::diff,
     seed::Unsupported,
@@ -56,7 +57,16 @@ pub struct Diagnosis {
     /// In order. They end early at a failure that later checks depend on.
     pub checks: Vec<Check>,
     /// The server's tool list, if the checks got that far.
-    pub tools: Option<Vec<Tool>>,
+    pub catalog: Option<Catalog>,
+}
+
+/// A server's tools, as far as the keys are shown them.
+#[derive(Clone, Debug)]
+pub struct Catalog {
+    /// The tools.
+    pub tools: Vec<Tool>,
+    /// From 6.1, a key that cannot write is shown only the read-only ones.
+    pub is_read_only_part: bool,
 }
 
 /// Checks the server, the keys, the account and the tools against what the suite needs. To stop it, drop its future.
@@ -66,10 +76,10 @@ pub async fn check_server(suite: &Suite, setup: &Setup) -> Diagnosis {
         setup,
         checks: Vec::new(),
     };
-    let tools = examination.run().await;
+    let catalog = examination.run().await;
     Diagnosis {
         checks: examination.checks,
-        tools,
+        catalog,
     }
 }
 
@@ -84,6 +94,7 @@ enum Role {
 struct OpenAccount {
     client: Client,
     census: Census,
+    can_write: bool,
 }
 
 /// The checks so far. A step gives `None` once it has recorded why the later ones cannot run.
@@ -94,19 +105,19 @@ struct Examination<'a> {
 }
 
 impl Examination<'_> {
-    async fn run(&mut self) -> Option<Vec<Tool>> {
+    async fn run(&mut self) -> Option<Catalog> {
         self.pass("Origin", format!("{} ({APP_URL})", self.setup.origin));
         let generation = self.check_health().await?;
-        let account = self.check_keys(generation).await?;
-        self.check_account(&account, generation).await;
-        let catalog = self.check_mcp(&account.client).await?;
-        self.check_tools(&catalog);
-        Some(catalog)
+        let accounts = self.check_keys(generation).await;
+        let account = accounts.first()?;
+        self.check_account(account, generation).await;
+        let tools = self.check_mcp(&account.client).await?;
+        self.check_tools(&tools);
+        self.check_catalog(tools, &accounts).await
     }
 
     async fn check_health(&mut self) -> Option<Generation> {
-        // The health check sends no key.
-        let client = self.client(Key::new("").ok()?);
+        let client = Client::without_key(self.setup.origin.clone());
         let server = self.require("Server", client.identify().await)?;
         match Unsupported::check(self.suite, &server) {
             Ok(()) => self.pass("Server", format!("{server}, healthy")),
@@ -115,8 +126,8 @@ impl Examination<'_> {
         Some(server.generation)
     }
 
-    /// The account, by the read-only key if that works.
-    async fn check_keys(&mut self, generation: Generation) -> Option<OpenAccount> {
+    /// The account by each key that works, the read-only one first.
+    async fn check_keys(&mut self, generation: Generation) -> Vec<OpenAccount> {
         let writing = self.check_key(Role::Writing, generation).await;
         let reading = self.check_key(Role::Reading, generation).await;
         if let (Some(writing), Some(reading)) = (&writing, &reading)
@@ -128,7 +139,7 @@ impl Examination<'_> {
             );
             self.fail("Keys", Fault::Wrong, detail);
         }
-        reading.or(writing)
+        reading.into_iter().chain(writing).collect()
     }
 
     async fn check_key(&mut self, role: Role, generation: Generation) -> Option<OpenAccount> {
@@ -177,7 +188,11 @@ impl Examination<'_> {
                 format!("may also write; set {variable} to a key with read access only"),
             ),
         }
-        Some(OpenAccount { client, census })
+        Some(OpenAccount {
+            client,
+            census,
+            can_write,
+        })
     }
 
     async fn check_account(&mut self, account: &OpenAccount, generation: Generation) {
@@ -227,7 +242,16 @@ impl Examination<'_> {
             needed.extend(question.cost(&solver).tools);
         }
         let missing = unreachable_tools(needed.iter().map(String::as_str), catalog);
-        if missing.is_empty() {
+        let is_behind_gateway = needed
+            .iter()
+            .any(|name| catalog.iter().all(|tool| tool.name != *name));
+        if missing.is_empty() && is_behind_gateway {
+            let detail = format!(
+                "the questions need {}, some of them through the server's gateway; give `run` --allow-tool {GATEWAY}",
+                listed(&needed, 20)
+            );
+            self.warn("Tools", detail);
+        } else if missing.is_empty() {
             self.pass(
                 "Tools",
                 format!("the questions need {}", listed(&needed, 20)),
@@ -239,12 +263,43 @@ impl Examination<'_> {
             );
             self.fail("Tools", Fault::Refused, detail);
         }
-        let all = size_of_tools(catalog.iter());
-        let read_only = size_of_tools(catalog.iter().filter(|tool| is_read_only(tool)));
-        self.pass(
-            "Catalog",
-            format!("{all} as a model is sent them; read-only: {read_only}"),
-        );
+    }
+
+    /// `tools` are those that the first of the `accounts` is shown.
+    async fn check_catalog(
+        &mut self,
+        mut tools: Vec<Tool>,
+        accounts: &[OpenAccount],
+    ) -> Option<Catalog> {
+        // Every key is shown the gateway.
+        let only_read = tools
+            .iter()
+            .all(|tool| is_read_only(tool) || tool.name == GATEWAY);
+        let mut is_read_only_part = only_read && !accounts[0].can_write;
+        if is_read_only_part
+            && let Some(writing) = accounts.iter().find(|account| account.can_write)
+        {
+            tools = self
+                .require("Catalog", writing.client.mcp_session().await)?
+                .catalog;
+            is_read_only_part = false;
+        }
+        let read_only = size_of_tools(tools.iter().filter(|tool| is_read_only(tool)));
+        let detail = if is_read_only_part {
+            format!(
+                "read-only: {read_only} as a model is sent them; only a writing key is shown the rest"
+            )
+        } else {
+            format!(
+                "{} as a model is sent them; read-only: {read_only}",
+                size_of_tools(tools.iter())
+            )
+        };
+        self.pass("Catalog", detail);
+        Some(Catalog {
+            tools,
+            is_read_only_part,
+        })
     }
 
     fn client(&self, key: Key) -> Client {

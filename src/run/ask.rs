@@ -13,7 +13,7 @@ use crate::{
     mcp::{Connection, McpError, Server, Tool},
     model::Provider,
     question::DEFAULT_TURNS,
-    reactive_resume::is_reachable,
+    reactive_resume::{GATEWAY, GATEWAY_SEARCH, is_reachable},
 };
 
 const DEFAULT_TIME: Duration = Duration::from_secs(600);
@@ -147,6 +147,13 @@ fn check_tools(toolbox: &Toolbox, needed: &BTreeSet<String>) -> Result<(), RunEr
         if !is_reachable(tool, |name| toolbox.allows(name)) {
             missing.push(tool.to_owned());
         }
+    }
+    // Its search is read-only, but finds only what its other half calls.
+    let mut allowed = toolbox.offered.iter().filter(|tool| tool.allowed);
+    let can_only_search = allowed.all(|tool| &*tool.server_name == GATEWAY_SEARCH);
+    let is_listed = toolbox.withholds(GATEWAY) || toolbox.find(GATEWAY).is_some();
+    if is_listed && !toolbox.allows(GATEWAY) && (can_only_search || !missing.is_empty()) {
+        return Err(RunError::BehindGateway);
     }
     if missing.is_empty() {
         Ok(())

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::toolbox::MOST_OPENAI_TOOLS;
-use crate::{FileError, McpError, diagnostic::listed};
+use crate::{FileError, McpError, diagnostic::listed, reactive_resume::GATEWAY};
 
 const ALLOW_MORE: &str =
     "Allow tools by name with --allow-tool GLOB, or all of them with --allow-writes";
@@ -40,6 +40,11 @@ pub enum RunError {
     /// The questions need these tools, and cannot call them.
     #[error("the suite's questions need {}, which the server does not list or does not mark read-only. {ALLOW_MORE}", listed(.0, 10))]
     ToolsMissing(Vec<String>),
+    /// The tools that are needed lie behind a gateway that may not be called.
+    #[error(
+        "the server offers tools that the questions need only through its gateway, which is not marked read-only. Add --allow-tool {GATEWAY}; with a read-only key it can still only read"
+    )]
+    BehindGateway,
     /// This many tools are more than the provider takes.
     #[error(
         "{0} tools would be offered, and the OpenAI API takes {MOST_OPENAI_TOOLS}; offer fewer, or use --provider anthropic"
