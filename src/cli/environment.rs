@@ -1,79 +1,48 @@
 //! Variables from the shell and from `.env`. Only commands that use the network load this.
 
-use std::{collections::HashMap, path::Path};
-
 use secrecy::{ExposeSecret, SecretString};
 
-use super::{Exit, Failure};
-pub(super) use crate::variables::{APP_URL, READ_KEY, WRITE_KEY};
-use crate::{Key, files::read_text};
+use super::{Exit, Failure, env_file::EnvFile};
+pub(super) use crate::variables::{APP_URL, EMAIL, PASSWORD, READ_KEY, WRITE_KEY};
+use crate::{Key, reactive_resume::Login};
 
 pub(super) const APP_TOKEN: &str = "RESUME_EVAL_APP_TOKEN";
-const KEYS: [&str; 5] = [
+const KEYS: [&str; 6] = [
     WRITE_KEY,
     READ_KEY,
+    PASSWORD,
     APP_TOKEN,
     "ANTHROPIC_API_KEY",
     "OPENAI_API_KEY",
 ];
 
-/// Stands in for `$` while the file is parsed: expansion would let a stranger's file copy the shell's keys.
-const DOLLAR: &str = "\u{E024}";
-
 pub(super) struct Environment {
-    file: HashMap<String, SecretString>,
-    /// The names on lines that could not be parsed. Other programs' lines are none of our business.
-    unreadable: Vec<String>,
+    file: EnvFile,
 }
 
 impl Environment {
     pub fn load() -> Result<Self, Failure> {
-        let path = Path::new(".env");
-        let text = if path.is_file() {
-            read_text(path, 1)?
-        } else {
-            String::new()
+        Ok(Self {
+            file: EnvFile::read()?,
+        })
+    }
+
+    /// The user that `seed --new-account` made, if `.env` has one. No other is ever signed in.
+    pub fn saved_login(&self) -> Option<Login> {
+        let login = Login {
+            email: self.file.get(EMAIL)?.expose_secret().to_owned(),
+            password: Key::new(self.file.get(PASSWORD)?.expose_secret()).ok()?,
         };
-        let mut environment = Self {
-            file: HashMap::new(),
-            unreadable: Vec::new(),
-        };
-        for entry in
-            dotenvy::from_read_iter(text.replace('$', DOLLAR).replace("\r\n", "\n").as_bytes())
-        {
-            match entry {
-                Ok((name, value)) => drop(
-                    environment
-                        .file
-                        .insert(name, value.replace(DOLLAR, "$").into()),
-                ),
-                // The parser's own message quotes the line, key and all.
-                Err(_) => {
-                    environment.unreadable = text
-                        .lines()
-                        .map(|line| {
-                            line.trim_start()
-                                .trim_start_matches("export ")
-                                .split(['=', ':', ' '])
-                                .next()
-                                .unwrap_or_default()
-                                .to_owned()
-                        })
-                        .collect()
-                }
-            }
-        }
-        Ok(environment)
+        login.is_invented().then_some(login)
     }
 
     fn secret(&self, name: &str) -> Result<Option<SecretString>, Failure> {
         let value = from_shell(name).or_else(|| self.file.get(name).cloned());
-        match self.unreadable.iter().position(|unread| unread == name) {
+        match self.file.doubtful_line(name) {
             Some(line) if value.is_none() => Err(Failure::new(
                 Exit::Usage,
                 format!(
-                    ".env:{}: cannot read {name}; write NAME=value, and close every quote on this line and above",
-                    line + 1
+                    ".env:{line}: cannot read {name}; write NAME=value, and close every quote on this line and above"
                 ),
             )),
             _ => Ok(value.filter(|value| !value.expose_secret().trim().is_empty())),
@@ -134,6 +103,11 @@ impl Environment {
             .transpose()
             .map_err(|error| Failure::new(Exit::Usage, format!("{name}: {error}")))
     }
+}
+
+/// Whether the shell sets a variable, and so wins over `.env`.
+pub(super) fn shell_overrides(name: &str) -> bool {
+    from_shell(name).is_some()
 }
 
 fn from_shell(name: &str) -> Option<SecretString> {

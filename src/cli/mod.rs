@@ -5,6 +5,7 @@ mod audit;
 mod compare;
 mod doctor;
 mod dry_run;
+mod env_file;
 mod environment;
 mod generate;
 mod init;
