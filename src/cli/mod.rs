@@ -9,6 +9,7 @@ mod env_file;
 mod environment;
 mod generate;
 mod init;
+mod kept_account;
 mod manual;
 mod model;
 mod outcome;
@@ -16,6 +17,7 @@ mod proof;
 mod questions;
 mod report;
 mod run;
+mod run_account;
 mod sandbox;
 mod scenarios;
 mod seed;
@@ -24,6 +26,7 @@ mod suite;
 mod synthesize;
 mod target;
 mod terminal;
+mod throwaway;
 mod validate;
 mod verify;
 
@@ -89,6 +92,12 @@ enum Command {
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     let Cli { command, global } = Cli::parse();
+    match &command {
+        // A shell runs these when it starts, in any directory.
+        Command::Completions(_) | Command::Man(_) => {}
+        Command::Seed(args) => throwaway::clear_up(!args.is_dry_run()),
+        _ => throwaway::clear_up(true),
+    }
     let result = match command {
         Command::Validate(args) => validate::run(&args, &global),
         Command::Generate(args) => generate::run(&args, &global),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::{
     diagnostic::{counted, listed},
-    seed::{LiveAnswer, Proof},
+    seed::{Drift, LiveAnswer, Proof},
     table::table,
 };
 
@@ -77,7 +77,14 @@ pub(super) fn verdict(proof: &Proof, route: &str) -> String {
         "✗ {route}: {} from the fixture, and {answers}.\n",
         counted(proof.drift.len(), "difference")
     );
-    for drift in proof.drift.iter().take(MOST_DIFFERENCES) {
+    text += &differences(&proof.drift, MOST_DIFFERENCES);
+    text
+}
+
+/// The first few, each with the answers that it changes.
+pub(super) fn differences(all: &[Drift], most: usize) -> String {
+    let mut text = String::new();
+    for drift in all.iter().take(most) {
         text += &format!("  {}\n", drift.change.as_drift());
         if !drift.questions.is_empty() {
             text += &format!(
@@ -86,11 +93,8 @@ pub(super) fn verdict(proof: &Proof, route: &str) -> String {
             );
         }
     }
-    if proof.drift.len() > MOST_DIFFERENCES {
-        text += &format!(
-            "  … and {} more, which --json lists\n",
-            proof.drift.len() - MOST_DIFFERENCES
-        );
+    if all.len() > most {
+        text += &format!("  … and {} more, which --json lists\n", all.len() - most);
     }
     text
 }

@@ -2,26 +2,35 @@
 
 use std::{ffi::OsString, path::PathBuf, time::Duration};
 
+use tokio_util::sync::CancellationToken;
+
 use super::{
     Exit, Failure, Global, Outcome, block_on_one_thread,
     environment::{Environment, READ_KEY},
     model::web_address,
-    questions,
+    questions, run_account,
     session::{self, ProgressView, SessionArgs},
     target::{self, Target},
+    throwaway,
 };
 use crate::{
     Key,
+    fixture::Suite,
     mcp::{ChildCommand, HeaderName, Server},
-    run::{self, Kind, Policy, Progress, ToolAccess},
+    model::Provider,
+    reactive_resume::{Access, GATEWAY},
+    run::{self, Kind, Policy, Progress, Questions, RunError, ToolAccess},
     seed::ServedSandbox,
 };
+
+const KEY_HEADER: HeaderName = HeaderName::from_static("x-api-key");
 
 /// Have a model answer an evaluation.xml through an MCP server's tools
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   resume-eval run --sandbox --model M
+  resume-eval run --new-account --model M
   resume-eval run --model M --trials 3 --min-score 0.8
   resume-eval run qa.xml --model M --url https://mcp.example.com/mcp --header-env Authorization=MY_TOKEN
   resume-eval run qa.xml --model M -- python server.py")]
@@ -31,6 +40,9 @@ pub(super) struct Args {
     /// Use a stand-in inside this process, not your server
     #[arg(long, conflicts_with_all = ["url", "command"])]
     sandbox: bool,
+    /// Use an account that is made, seeded and then deleted, at MCP_EVALUATION_APP_URL
+    #[arg(long, conflicts_with_all = ["sandbox", "url", "command"])]
+    new_account: bool,
     /// Any MCP server over streamable HTTP [default: /mcp at MCP_EVALUATION_APP_URL]
     #[arg(long, conflicts_with = "command")]
     url: Option<String>,
@@ -57,62 +69,144 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
-    let (questions, suite) = questions::load(args.file.as_deref(), args.sandbox, global)?;
+    let seeds = args.sandbox || args.new_account;
+    let (questions, suite) = questions::load(args.file.as_deref(), seeds, global)?;
     let environment = Environment::load()?;
     block_on_one_thread(async |stop| {
-        let provider = args.session.provider(Kind::Questions, &environment)?;
-        let policy = Policy {
-            allowed: args.allow_tool.clone(),
-            allow_writes: args.allow_writes,
-            offer_all: args.offer_all_tools,
+        let asking = Asking {
+            args,
+            global,
+            provider: args.session.provider(Kind::Questions, &environment)?,
+            environment: &environment,
+            stop: &stop,
         };
-        let sandbox = match &suite {
-            Some(suite) if args.sandbox => {
-                Some(ServedSandbox::start(&target::seeded_sandbox(suite, &stop).await?).await?)
-            }
-            _ => None,
-        };
-        // A large suite takes much memory, and the run has no more use for it.
-        drop(suite);
-        let server = match &sandbox {
-            Some(sandbox) if policy.allows_more_than_reading() => {
-                sandbox.mcp_server(sandbox.write_key())
-            }
-            Some(sandbox) => sandbox.mcp_server(sandbox.read_key()),
-            None => users_server(args, &environment)?,
-        };
-        let tools = ToolAccess {
-            server,
-            policy,
-            call_timeout: args.call_timeout,
-        };
-
-        let view = ProgressView::new(global, &environment)?;
-        let show = move |progress: Progress| view.show(progress);
-        let options = args.session.options(&environment, &stop, &show);
-        let outcome = run::ask(questions, &tools, &provider, &options).await?;
-        // This clears the progress bar.
-        drop(show);
-        Ok(args.session.render(&outcome, global))
+        match suite {
+            Some(suite) if args.sandbox => asking.on_sandbox(questions, suite).await,
+            Some(suite) if args.new_account => asking.in_new_account(questions, suite).await,
+            suite => asking.on_users_server(questions, suite).await,
+        }
     })
 }
 
-/// The command, the address, or else the Reactive Resume that the environment names.
-fn users_server(args: &Args, environment: &Environment) -> Result<Server, Failure> {
+impl Args {
+    fn policy(&self) -> Policy {
+        Policy {
+            allowed: self.allow_tool.clone(),
+            allow_writes: self.allow_writes,
+            offer_all: self.offer_all_tools,
+        }
+    }
+
+    /// The key for an account of our own. From 6.1, a read-only key is not even shown the other tools.
+    fn access(&self) -> Access {
+        // The gateway reads too, and then the key is all that keeps it from writing.
+        let names_more = self.allow_tool.iter().any(|pattern| pattern != GATEWAY);
+        if self.allow_writes || self.offer_all_tools || names_more {
+            Access::Full
+        } else {
+            Access::Read
+        }
+    }
+}
+
+/// A run that has its model, and has yet to get its server.
+///
+/// Each way to one takes the suite and drops it before the questions are put, since a large one takes much memory.
+struct Asking<'a> {
+    args: &'a Args,
+    global: &'a Global,
+    provider: Provider,
+    environment: &'a Environment,
+    stop: &'a CancellationToken,
+}
+
+impl Asking<'_> {
+    async fn on_sandbox(&self, questions: Questions, suite: Suite) -> Result<Outcome, Failure> {
+        let sandbox = target::seeded_sandbox(&suite, self.stop).await?;
+        drop(suite);
+        target::announce_sandbox(&sandbox);
+        let served = ServedSandbox::start(&sandbox).await?;
+        let key = match self.args.access() {
+            Access::Full => served.write_key(),
+            Access::Read => served.read_key(),
+        };
+        self.ask(questions, served.mcp_server(key)).await
+    }
+
+    async fn in_new_account(&self, questions: Questions, suite: Suite) -> Result<Outcome, Failure> {
+        let origin = target::origin(self.environment)?;
+        let throwaway = throwaway::sign_up(&suite, &origin, self.stop).await?;
+        let filled =
+            run_account::fill(&suite, &throwaway.account, self.args.access(), self.stop).await;
+        drop(suite);
+        let result = match filled {
+            Ok(target) => self.ask(questions, mcp_server(&target)).await,
+            Err(failure) => Err(failure),
+        };
+        throwaway::delete(throwaway).await;
+        result
+    }
+
+    async fn on_users_server(
+        &self,
+        questions: Questions,
+        suite: Option<Suite>,
+    ) -> Result<Outcome, Failure> {
+        let (server, reactive_resume) = users_server(self.args, self.environment)?;
+        if let Some((suite, target)) = suite.zip(reactive_resume)
+            && !questions.own().is_empty()
+        {
+            let checking = run_account::require_right(&suite, questions.own(), &target);
+            self.stop
+                .run_until_cancelled(checking)
+                .await
+                .ok_or(RunError::Interrupted)??;
+        }
+        self.ask(questions, server).await
+    }
+
+    async fn ask(&self, questions: Questions, server: Server) -> Result<Outcome, Failure> {
+        let session = &self.args.session;
+        let tools = ToolAccess {
+            server,
+            policy: self.args.policy(),
+            call_timeout: self.args.call_timeout,
+        };
+        let view = ProgressView::new(self.global, self.environment)?;
+        let show = move |progress: Progress| view.show(progress);
+        let options = session.options(self.environment, self.stop, &show);
+        let outcome = run::ask(questions, &tools, &self.provider, &options).await?;
+        // This clears the progress bar.
+        drop(show);
+        Ok(session.render(&outcome, self.global))
+    }
+}
+
+fn mcp_server(target: &Target) -> Server {
+    Server {
+        endpoint: target.client(1).mcp_endpoint(),
+        name: format!("{}/mcp", target.origin),
+        has_built_in_catalog: false,
+    }
+}
+
+/// The command, the address, or else the Reactive Resume that the environment names. If it is
+/// that one, also the way to its REST API.
+fn users_server(
+    args: &Args,
+    environment: &Environment,
+) -> Result<(Server, Option<Target>), Failure> {
     if let [program, arguments @ ..] = &args.command[..] {
-        return Ok(Server::child(ChildCommand {
+        let command = ChildCommand {
             program: program.clone(),
             arguments: arguments.to_vec(),
             withheld: environment.variables_with_keys(),
-        }));
+        };
+        return Ok((Server::child(command), None));
     }
     let Some(url) = &args.url else {
         let target = Target::configured(environment, READ_KEY)?;
-        return Ok(Server {
-            endpoint: target.client(1).mcp_endpoint(),
-            name: format!("{}/mcp", target.origin),
-            has_built_in_catalog: false,
-        });
+        return Ok((mcp_server(&target), Some(target)));
     };
     let url = web_address(url)
         .map_err(|cause| Failure::new(Exit::Usage, format!("--url cannot be used: {cause}")))?;
@@ -121,15 +215,17 @@ fn users_server(args: &Args, environment: &Environment) -> Result<Server, Failur
         headers.push(header(pair, environment)?);
     }
     // Reactive Resume's key goes to its own origin, and to no other.
-    let is_the_app =
-        target::origin(environment).is_ok_and(|origin| origin.url([]).origin() == url.origin());
-    if is_the_app
-        && headers.is_empty()
-        && let Some(key) = environment.key(READ_KEY)?
-    {
-        headers.push((HeaderName::from_static("x-api-key"), key));
+    let app = target::origin(environment)
+        .ok()
+        .filter(|origin| origin.url([]).origin() == url.origin());
+    if app.is_some() && headers.is_empty() && environment.key(READ_KEY)?.is_some() {
+        headers.push((KEY_HEADER, Target::configured(environment, READ_KEY)?.key));
     }
-    Ok(Server::http(url, headers))
+    let key = headers.iter().find(|(name, _)| name == KEY_HEADER);
+    let target = app
+        .zip(key)
+        .map(|(origin, (_, key))| Target::new(origin, key.clone()));
+    Ok((Server::http(url, headers), target))
 }
 
 /// The errors never repeat the argument, in case a value was typed in place of a variable's name.

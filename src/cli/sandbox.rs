@@ -10,20 +10,24 @@ use super::{
 use crate::{
     files::read_text,
     mcp::{Tool, parse_catalog},
-    sandbox::{Access, READ_KEY, Sandbox, WRITE_KEY},
+    sandbox::{Access, READ_KEY, Sandbox, Version, WRITE_KEY},
+    seed::sandbox_version,
 };
 
 /// Serve an in-memory stand-in for Reactive Resume 6, seeded with the suite, over REST and MCP
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  resume-eval sandbox --port 0
+  resume-eval sandbox --port 0 --server 6.0
   resume-eval sandbox --empty --latency 30 --quota --write-limit
   resume-eval sandbox --stdio --catalog tools.json")]
 pub(super) struct Args {
     /// Start with an empty account
     #[arg(long)]
     empty: bool,
+    /// The version to stand in for [default: the newest that can store the suite]
+    #[arg(long, value_enum)]
+    server: Option<Version>,
     /// The port on 127.0.0.1; 0 picks a free one
     #[arg(long, value_name = "N", default_value_t = 3000)]
     port: u16,
@@ -64,15 +68,19 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
             Some(target::bind(args.port).await?)
         };
         let sandbox = match &suite {
-            Some(suite) => target::seeded_sandbox(suite, &stop).await?,
-            None => Sandbox::default(),
+            Some(suite) => {
+                let version = args.server.unwrap_or_else(|| sandbox_version(suite));
+                target::seeded_sandbox_of(suite, version, &stop).await?
+            }
+            None => Sandbox::new(args.server.unwrap_or_default()),
         };
         let sandbox = sandbox.with_catalog(catalog);
         sandbox.set_conditions((&args.conditions).into());
         let announce = |how: &str| {
             suite.iter().for_each(suite::announce);
             terminal::note(&format!(
-                "This is a stand-in for Reactive Resume 6, not the real server, and it keeps nothing.\n{how}"
+                "This is a stand-in for Reactive Resume {}, not the real server, and it keeps nothing.\n{how}",
+                sandbox.version()
             ));
         };
         if let Some(listener) = listener {

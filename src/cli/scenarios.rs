@@ -63,7 +63,9 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
     let catalog = args.catalog.as_deref().map(read_catalog).transpose()?;
     suite::announce(&suite);
     block_on_one_thread(async |stop| {
-        let mut world = SandboxWorld::new(&suite, target::seeded_sandbox(&suite, &stop).await?);
+        let sandbox = target::seeded_sandbox(&suite, &stop).await?;
+        target::announce_sandbox(&sandbox);
+        let mut world = SandboxWorld::new(&suite, sandbox);
         if let Some(tools) = catalog {
             world = world.with_catalog(tools);
         }

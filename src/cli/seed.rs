@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 use super::{
     Exit, Failure, Global, Outcome, block_on, dry_run,
     environment::{Environment, WRITE_KEY},
-    proof, suite,
+    kept_account, proof, suite,
     target::{self, Target},
     terminal,
 };
@@ -27,10 +27,11 @@ pub(super) const DEFAULT_JOURNAL: &str = "seed-journal.jsonl";
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  resume-eval seed                   a dry run: no key, no network
-  resume-eval seed --seed --sandbox  seed the stand-in
-  resume-eval seed --seed            seed MCP_EVALUATION_APP_URL with MCP_EVALUATION_API_KEY
-  resume-eval seed --seed --resume   go on after a stop")]
+  resume-eval seed                       a dry run: no key, no network
+  resume-eval seed --seed --sandbox      seed the stand-in
+  resume-eval seed --seed --new-account  sign up at MCP_EVALUATION_APP_URL, and seed that account
+  resume-eval seed --seed                seed the empty account of MCP_EVALUATION_API_KEY
+  resume-eval seed --seed --resume       go on after a stop")]
 pub(super) struct Args {
     /// Really write
     #[arg(long)]
@@ -38,6 +39,9 @@ pub(super) struct Args {
     /// Write to a stand-in inside this process, not to your server
     #[arg(long)]
     sandbox: bool,
+    /// Sign up a made-up user, seed that account, and put its keys and password in .env
+    #[arg(long, conflicts_with = "sandbox")]
+    new_account: bool,
     /// How many requests may be under way at once
     #[arg(long, value_name = "N", default_value_t = target::DEFAULT_CONCURRENCY, value_parser = target::concurrency())]
     concurrency: u16,
@@ -47,6 +51,17 @@ pub(super) struct Args {
     /// Where writes are recorded until the run succeeds [default: seed-journal.jsonl]
     #[arg(long, value_name = "FILE", conflicts_with = "sandbox")]
     journal: Option<PathBuf>,
+}
+
+impl Args {
+    pub fn is_dry_run(&self) -> bool {
+        !self.seed
+    }
+
+    /// A sandbox ends with this process, so there would be nothing to resume.
+    fn journal(&self) -> Option<PathBuf> {
+        (!self.sandbox).then(|| self.journal.clone().unwrap_or(DEFAULT_JOURNAL.into()))
+    }
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
@@ -65,19 +80,10 @@ async fn execute(
     plan: &Plan<'_>,
     stop: CancellationToken,
 ) -> Result<Outcome, Failure> {
-    let target = if args.sandbox {
-        Target::embedded(&Sandbox::default(), sandbox::WRITE_KEY).await?
-    } else {
-        Target::configured(&Environment::load()?, WRITE_KEY)?
-    };
     suite::announce(suite);
+    let target = choose_target(args, suite, &stop).await?;
     let client = target.client(args.concurrency);
-    // A sandbox ends with this process, so there would be nothing to resume.
-    let journal = if args.sandbox {
-        None
-    } else {
-        Some(args.journal.clone().unwrap_or(DEFAULT_JOURNAL.into()))
-    };
+    let journal = args.journal();
     let bar = terminal::progress_bar(plan.writes(), "writes");
     let result = seed::seed(
         suite,
@@ -105,6 +111,33 @@ async fn execute(
         text,
         facts,
     ))
+}
+
+async fn choose_target(
+    args: &Args,
+    suite: &Suite,
+    stop: &CancellationToken,
+) -> Result<Target, Failure> {
+    if args.sandbox {
+        let sandbox = Sandbox::new(seed::sandbox_version(suite));
+        return Target::embedded(&sandbox, sandbox::WRITE_KEY).await;
+    }
+    let environment = Environment::load()?;
+    if !args.new_account {
+        return Target::configured(&environment, WRITE_KEY);
+    }
+    match args.journal().filter(|journal| journal.exists()) {
+        // The command that stopped has made the account already.
+        Some(_) if args.resume => kept_account::reopen(&environment).await,
+        Some(journal) => {
+            let error = SeedError::JournalExists(journal);
+            Err(Failure::new(
+                Exit::Refused,
+                format!("{error}\nNothing was written."),
+            ))
+        }
+        None => kept_account::make(suite, &environment, stop).await,
+    }
 }
 
 fn show_progress(bar: &ProgressBar, done: usize, writes: usize) {
@@ -137,7 +170,11 @@ fn next_step(seeded: &Seeded, args: &Args, suite_flag: &str) -> String {
         "the server did not store what was sent, so these answers cannot be trusted on it. Nothing was deleted; mend the cause and seed a new, empty account.".into()
     } else if args.sandbox {
         format!(
-            "this sandbox is gone. To seed a real server, set MCP_EVALUATION_APP_URL and {WRITE_KEY} and run `resume-eval seed --seed{suite_flag}`."
+            "this sandbox is gone. To seed a real server, set MCP_EVALUATION_APP_URL and run `resume-eval seed --seed --new-account{suite_flag}`."
+        )
+    } else if args.new_account {
+        format!(
+            "`resume-eval verify{suite_flag}` proves the answers through MCP, and `resume-eval run{suite_flag} --model M` puts them to a model."
         )
     } else {
         format!(
@@ -178,8 +215,13 @@ fn unfinished(stopped: &Stopped, plan: &Plan, args: &Args, suite_flag: &str) -> 
             Some(path) => format!(" --journal {}", suite::quoted(path)),
             None => String::new(),
         };
+        let account = if args.new_account {
+            " --new-account"
+        } else {
+            ""
+        };
         text += &format!(
-            "Next: `resume-eval seed --seed --resume{suite_flag}{journal}` goes on from here, and repeats nothing."
+            "Next: `resume-eval seed --seed --resume{account}{suite_flag}{journal}` goes on from here, and repeats nothing."
         );
     }
     let created: Vec<_> = stopped

@@ -7,13 +7,14 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     Exit, Failure,
-    environment::{APP_URL, Environment},
+    environment::{APP_URL, Environment, WRITE_KEY},
+    terminal, throwaway,
 };
 use crate::{
     Key,
     fixture::Suite,
-    reactive_resume::{Client, Origin},
-    sandbox::{Conditions, Sandbox},
+    reactive_resume::{Access, Account, Client, Origin},
+    sandbox::{Conditions, Sandbox, Version},
     seed::{self, SandboxError, ServedSandbox},
 };
 
@@ -29,7 +30,7 @@ pub(super) struct ConditionArgs {
     /// Delay each request by this many milliseconds
     #[arg(long, value_name = "MS", default_value_t = 0)]
     latency: u32,
-    /// Accept only this many requests from each key, as a real server does
+    /// Accept only this many requests from each key, and 3 sign-ups a minute, as a real server does
     #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "1000")]
     quota: Option<usize>,
     /// Accept only this many writes a minute to each record, as a real server does
@@ -54,22 +55,34 @@ pub(super) struct Target {
 }
 
 impl Target {
+    pub fn new(origin: Origin, key: Key) -> Self {
+        Self {
+            origin,
+            key,
+            _sandbox: None,
+        }
+    }
+
     /// The user's server, with the key in `key_variable`.
     pub fn configured(environment: &Environment, key_variable: &str) -> Result<Self, Failure> {
         let origin = origin(environment)?;
-        let missing = || {
-            Failure::new(
+        let Some(mut key) = environment.key(key_variable)? else {
+            return Err(Failure::new(
                 Exit::Usage,
                 format!(
-                    "{key_variable} is not set; make a key in the server's settings under API Keys and export it or put it in .env, or try --sandbox"
+                    "{key_variable} is not set; `resume-eval seed --seed --new-account` makes an account and puts its keys in .env. Or export a key of your own, or try --sandbox"
                 ),
-            )
+            ));
         };
-        Ok(Self {
-            origin,
-            key: environment.key(key_variable)?.ok_or_else(missing)?,
-            _sandbox: None,
-        })
+        if let Some(login) = environment.saved_login() {
+            let access = if key_variable == WRITE_KEY {
+                Access::Full
+            } else {
+                Access::Read
+            };
+            key = Account::new(origin.clone(), login, throwaway::on_wait()).renewing(key, access);
+        }
+        Ok(Self::new(origin, key))
     }
 
     /// `sandbox` on a free port, with one of its public keys.
@@ -109,13 +122,30 @@ pub(super) async fn bind(port: u16) -> Result<TcpListener, Failure> {
         .map_err(taken)
 }
 
-/// A sandbox that holds the suite, filled under a progress bar.
+/// A sandbox that holds the suite, of the newest version that can.
 pub(super) async fn seeded_sandbox(
     suite: &Suite,
     stop: &CancellationToken,
 ) -> Result<Sandbox, Failure> {
-    let bar = super::terminal::progress_bar(0, "writes to the sandbox");
-    let sandbox = seed::sandbox_with_progress(suite, stop, &|done, writes| {
+    seeded_sandbox_of(suite, seed::sandbox_version(suite), stop).await
+}
+
+/// For commands whose result does not name the server's version.
+pub(super) fn announce_sandbox(sandbox: &Sandbox) {
+    terminal::note(&format!(
+        "The sandbox stands in for Reactive Resume {}.",
+        sandbox.version()
+    ));
+}
+
+/// Filled under a progress bar.
+pub(super) async fn seeded_sandbox_of(
+    suite: &Suite,
+    version: Version,
+    stop: &CancellationToken,
+) -> Result<Sandbox, Failure> {
+    let bar = terminal::progress_bar(0, "writes to the sandbox");
+    let sandbox = seed::sandbox_with_progress(suite, version, stop, &|done, writes| {
         bar.update(|state| {
             state.set_len(writes as u64);
             state.set_pos(done as u64);

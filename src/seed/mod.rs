@@ -31,7 +31,7 @@ pub use self::{
     plan::Plan,
     precheck::{Mismatch, precheck},
     proof::{Drift, LiveAnswer, Proof},
-    sandbox::{SandboxError, ServedSandbox, sandbox, sandbox_with_progress},
+    sandbox::{SandboxError, ServedSandbox, sandbox, sandbox_version, sandbox_with_progress},
     semantics::ReactiveResume,
     throwaway::Throwaway,
     verify::{Route, default_page_size, verify},

@@ -10,7 +10,7 @@ use crate::{
     fixture::Suite,
     mcp::Server,
     reactive_resume::{Client, Origin},
-    sandbox::{Listening, READ_KEY, Sandbox, WRITE_KEY},
+    sandbox::{Listening, READ_KEY, Sandbox, Version, WRITE_KEY},
 };
 
 /// Requests at once while the sandbox is filled.
@@ -26,18 +26,34 @@ pub enum SandboxError {
     Fill(#[from] SeedError),
 }
 
-/// A new sandbox that the real seeder has filled with the suite.
-pub async fn sandbox(suite: &Suite) -> Result<Sandbox, SandboxError> {
-    sandbox_with_progress(suite, &CancellationToken::new(), &|_, _| {}).await
+/// The newest version that can store the suite.
+pub fn sandbox_version(suite: &Suite) -> Version {
+    if suite.beyond_limits_of_6_1().is_empty() {
+        Version::V6_1
+    } else {
+        Version::V6_0
+    }
 }
 
-/// As [`sandbox`], until `stop` is cancelled. `progress` is told how many writes are done, and how many there are.
+/// A new sandbox of that [version](sandbox_version), which the real seeder has filled with the suite.
+pub async fn sandbox(suite: &Suite) -> Result<Sandbox, SandboxError> {
+    sandbox_with_progress(
+        suite,
+        sandbox_version(suite),
+        &CancellationToken::new(),
+        &|_, _| {},
+    )
+    .await
+}
+
+/// As [`sandbox`] but of any version, until `stop` is cancelled. `progress` is told how many writes are done, and how many there are.
 pub async fn sandbox_with_progress(
     suite: &Suite,
+    version: Version,
     stop: &CancellationToken,
     progress: &dyn Fn(usize, usize),
 ) -> Result<Sandbox, SandboxError> {
-    let sandbox = Sandbox::default();
+    let sandbox = Sandbox::new(version);
     let served = ServedSandbox::start(&sandbox).await?;
     let plan = Plan::new(&suite.history);
     let writes = plan.writes();
