@@ -1,4 +1,4 @@
-//! The tools over MCP: stateless JSON at `/mcp`, or standard input and output.
+//! The tools and resources over MCP: stateless JSON at `/mcp`, or standard input and output.
 
 use std::borrow::Cow;
 
@@ -12,14 +12,16 @@ use axum::{
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
-        CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
-        PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig,
+        CallToolRequestParams, CallToolResponse, Implementation, ListResourceTemplatesResult,
+        ListResourcesResult, ListToolsResult, PaginatedRequestParams, ProtocolVersion,
+        ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, ServerCapabilities,
+        ServerConfig,
     },
     service::RequestContext,
 };
 use serde_json::json;
 
-use super::{Access, Sandbox, accounts::Caller};
+use super::{Access, Sandbox, accounts::Caller, resources};
 
 #[derive(Clone)]
 struct Handler {
@@ -47,18 +49,19 @@ impl Handler {
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
-            .with_server_info(
-                Implementation::new(
-                    "reactive-resume",
-                    self.default_caller.sandbox.version.reported(),
-                )
+        let version = self.default_caller.sandbox.version;
+        ServerConfig::new(
+            ServerCapabilities::builder()
+                .enable_resources()
+                .enable_tools()
+                .build(),
+        )
+        .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
+        .with_server_info(
+            Implementation::new("reactive-resume", version.reported())
                 .with_title("Reactive Resume stand-in"),
-            )
-            .with_instructions(
-                "A stand-in for Reactive Resume that holds one invented account in memory.",
-            )
+        )
+        .with_instructions(resources::instructions(version))
     }
 
     fn supported_protocol_versions(&self) -> Cow<'static, [ProtocolVersion]> {
@@ -79,6 +82,36 @@ impl ServerHandler for Handler {
         Ok(ListToolsResult::with_all_items(
             caller.sandbox.tools_for(caller.access),
         ))
+    }
+
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        Ok(ListResourcesResult::with_all_items(vec![
+            resources::schema_resource(),
+        ]))
+    }
+
+    async fn list_resource_templates(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        Ok(ListResourceTemplatesResult::with_all_items(vec![
+            resources::resume_template(),
+        ]))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let caller = self.caller(&context);
+        let contents = caller.sandbox.read_resource(caller.access, &request.uri)?;
+        Ok(ReadResourceResult::new(vec![contents]).into())
     }
 
     async fn call_tool(

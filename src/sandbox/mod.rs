@@ -12,6 +12,7 @@ mod letters;
 mod limits;
 mod mcp;
 mod operations;
+mod resources;
 mod rest;
 mod resume_data;
 mod resumes;

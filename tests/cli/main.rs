@@ -26,6 +26,7 @@ mod sandbox_client;
 mod sandbox_export;
 mod sandbox_letter_links;
 mod sandbox_mcp;
+mod sandbox_resources;
 mod sandbox_rest;
 mod sandbox_trash;
 mod sandbox_versions;
