@@ -28,6 +28,7 @@ mod sandbox_letter_links;
 mod sandbox_mcp;
 mod sandbox_resources;
 mod sandbox_rest;
+mod sandbox_texts;
 mod sandbox_trash;
 mod sandbox_versions;
 mod scenarios;

@@ -82,6 +82,9 @@ impl Entry {
             .filter(|key| preset.get("isLocked").is_none() || key.name == "id")
             .cloned()
             .map(|key| match (name, key.name) {
+                // The server describes these two only for its hand-written tools.
+                (_, "limit") if name.starts_with("api_") => key.or(20).about(""),
+                (_, "offset") if name.starts_with("api_") => key.or(0).about(""),
                 (_, "limit") => key.or(20),
                 (_, "offset") => key.or(0),
                 ("create_resume", "tags") => key.or(json!([])),

@@ -1,6 +1,6 @@
 //! The routes and inputs of applications.
 
-use super::{FLAG, NAME, Operation, all_optional, id, operation, paging, since_6_1, tag_filter};
+use super::{FLAG, NAME, Operation, all_optional, id, operation, paging, since_6_1};
 use crate::sandbox::{
     Permission, Version,
     applications::{self, stages, timeline, trash},
@@ -28,7 +28,7 @@ fn closed_reasons(version: Version) -> Shape {
 
 fn interview_keys(version: Version) -> Vec<Key> {
     let mut keys = vec![
-        required("at", Shape::Time).about("The start, with Z or an offset. It is stored in UTC."),
+        required("at", Shape::Time).about("The start, with Z or an offset."),
         required(
             "kind",
             Shape::OneOf(&["screening", "technical", "behavioral", "onsite", "other"]),
@@ -64,7 +64,7 @@ pub(super) fn application_operations(version: Version) -> Vec<Operation> {
     let application = id("id", "The application's id.");
     let entry = id(
         "entryId",
-        "The id of an entry in the application's activity.",
+        "The id of an entry in the application's timeline.",
     );
     let contact = [
         required("name", NAME),
@@ -77,11 +77,11 @@ pub(super) fn application_operations(version: Version) -> Vec<Operation> {
         required("company", NAME),
         required("role", NAME),
         optional("status", STAGES),
-        optional("stageEnteredAt", Shape::Date).about("The day on which the new status began."),
+        optional("stageEnteredAt", Shape::Date),
         nullable("closedReason", closed_reasons(version)),
-        optional("tags", list(TEXT)).about("Replaces all tags."),
-        optional("requirements", list(TEXT)).about("Replaces all requirements."),
-        optional("contacts", list(Shape::Object(contact.into()))).about("Replaces all contacts."),
+        optional("tags", list(TEXT)),
+        optional("requirements", list(TEXT)),
+        optional("contacts", list(Shape::Object(contact.into()))),
         nullable("sourceUrl", Shape::WebAddress),
         nullable("jobDescription", text(0, 20_000)),
         nullable("followUpAt", TEXT).about("An ISO date and time with Z or an offset."),
@@ -123,7 +123,7 @@ pub(super) fn application_operations(version: Version) -> Vec<Operation> {
             "applications.list",
             &["GET /applications"],
             [
-                &[optional("status", STAGES), tag_filter()],
+                &[optional("status", STAGES), optional("tags", list(TEXT))],
                 &lane,
                 &paging(),
             ],

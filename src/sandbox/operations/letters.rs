@@ -13,8 +13,8 @@ pub(super) fn letter_operations(version: Version) -> Vec<Operation> {
         .about("The revision that you last read.")];
     let mut fields = vec![
         required("name", trimmed(1, 100)),
-        optional("content", text(0, 100_000)).about("The whole body, as HTML."),
-        optional("recipient", text(0, 20_000)).about("A free-form address block, as HTML."),
+        optional("content", text(0, 100_000)),
+        optional("recipient", text(0, 20_000)),
         optional("recipientName", trimmed(0, 200)),
         optional("recipientCompany", trimmed(0, 200)),
         nullable("letterDate", Shape::Date),
@@ -36,7 +36,7 @@ pub(super) fn letter_operations(version: Version) -> Vec<Operation> {
         optional("metadata", Shape::AnyObject),
         optional("sessionId", text(0, 64)),
     ];
-    let search = optional("search", trimmed(0, 100)).about("Part of the letter's name.");
+    let search = optional("search", trimmed(0, 100)).about("Filter by the letter's name.");
     let [limit, offset] = paging();
     vec![
         operation(

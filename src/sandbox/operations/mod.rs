@@ -17,7 +17,7 @@ use super::{
     Permission, Version, export,
     fault::Outcome,
     server_version::PerVersion,
-    shape::{ID, Key, Shape, TEXT, UNBOUNDED, list, optional, required, trimmed, whole},
+    shape::{ID, Key, Shape, UNBOUNDED, optional, required, trimmed, whole},
     store::Store,
 };
 
@@ -109,10 +109,6 @@ fn paging() -> [Key; 2] {
         optional("limit", whole(1.0, 100.0)).about("How many records to return."),
         optional("offset", whole(0.0, f64::MAX)).about("How many records to skip."),
     ]
-}
-
-fn tag_filter() -> Key {
-    optional("tags", list(TEXT)).about("Keep only records that carry all of these tags.")
 }
 
 /// `keys`, if the version has them.

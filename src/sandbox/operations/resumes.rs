@@ -1,6 +1,6 @@
 //! The routes and inputs of resumes.
 
-use super::{FLAG, NAME, Operation, all_optional, id, operation, paging, since_6_1, tag_filter};
+use super::{FLAG, NAME, Operation, all_optional, id, operation, paging, since_6_1};
 use crate::sandbox::{
     Version, documents, resumes,
     shape::{Shape, TEXT, UNBOUNDED, list, optional, required, text, trimmed},
@@ -41,6 +41,8 @@ pub(super) fn resume_operations(version: Version) -> Vec<Operation> {
         optional("expectedUpdatedAt", Shape::Time)
             .about("Refuse the patch if the resume was saved at any other time."),
     ];
+    let tags =
+        optional("tags", list(TEXT)).about("Keep only resumes that carry all of these tags.");
     let sort = optional(
         "sort",
         Shape::OneOf(&["lastUpdatedAt", "createdAt", "name"]),
@@ -49,7 +51,7 @@ pub(super) fn resume_operations(version: Version) -> Vec<Operation> {
         operation(
             "resume.list",
             &["GET /resumes"],
-            [&[tag_filter(), sort], &paging()],
+            [&[tags, sort], &paging()],
             resumes::list,
         ),
         operation("resume.tags", &["GET /resumes/tags"], [], resumes::tags),
