@@ -87,7 +87,7 @@ pub(super) const WRITTEN: &[[&str; 5]] = &[
         "coverLetters.create",
         "creating cover letter",
         "",
-        "Create a cover letter, which may be linked to a resume or an application.",
+        "Create a cover letter. It may be linked to a resume or an application.",
     ],
     [
         "update_cover_letter",
