@@ -8,10 +8,13 @@ use std::fmt;
 use serde_json::{Value, json};
 
 use super::{Choices, Policy, Run, RunError, Settings, toolbox::Toolbox};
-use crate::{digest::digest, mcp::Tool};
+use crate::mcp::Tool;
 
 /// The turn limit of scenarios in every release whose logs hold no [`Choices`].
 const FIRST_SCENARIO_TURNS: u32 = 10;
+
+/// How many read-only tools the sandbox had in those releases. A log with more began with flags that asked for them.
+const FIRST_READ_ONLY_TOOLS: usize = 15;
 
 /// Something that differs when a run is resumed, and does not stop it.
 #[derive(Clone, Debug, PartialEq)]
@@ -149,26 +152,18 @@ impl Request<'_> {
                 Some(Note::CatalogChanged)
             }
             Some(_) => None,
-            None if self.other_policy_gives(&earlier.settings.tools_digest) => None,
+            None if self.offers_only_reading()
+                != (earlier.settings.tools_offered == FIRST_READ_ONLY_TOOLS) =>
+            {
+                None
+            }
             None => Some(Note::CatalogMayHaveChanged),
         }
     }
 
-    /// Whether today's catalog has that digest under other flags. If so, it is the flags that have changed.
-    fn other_policy_gives(&self, tools_digest: &str) -> bool {
-        for allowed in [Vec::new(), self.choices.policy.allowed.clone()] {
-            for (allow_writes, offer_all) in [(false, false), (false, true), (true, false)] {
-                let policy = Policy {
-                    allowed: allowed.clone(),
-                    allow_writes,
-                    offer_all,
-                };
-                if digest(&Toolbox::new(self.catalog, &policy).offered) == tools_digest {
-                    return true;
-                }
-            }
-        }
-        false
+    /// Whether the flags ask for no more than the read-only tools.
+    fn offers_only_reading(&self) -> bool {
+        Toolbox::new(self.catalog, &Policy::default()).offered.len() == self.settings.tools_offered
     }
 }
 
@@ -202,6 +197,7 @@ fn differences(stored: &Settings, now: &Settings) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::digest::digest;
 
     fn catalog() -> Vec<Tool> {
         let tools = json!([
@@ -217,6 +213,7 @@ mod tests {
             settings: Settings {
                 trials: 1,
                 max_turns: 10,
+                tools_offered: Toolbox::new(catalog, &policy).offered.len(),
                 tools_digest: digest(&Toolbox::new(catalog, &policy).offered),
                 ..Settings::default()
             },
@@ -316,6 +313,8 @@ mod tests {
         );
 
         earlier.settings.tools_digest = "of another release".into();
+        earlier.settings.tools_offered = FIRST_READ_ONLY_TOOLS;
+        assert!(request(&catalog, writing()).resume(&earlier).is_err());
         let agreed = request(&catalog, Policy::default())
             .resume(&earlier)
             .unwrap();

@@ -76,11 +76,11 @@ fn settings_that_are_not_given_come_from_the_log() {
 fn another_releases_defaults_and_catalog_are_noted() {
     for has_choices in [true, false] {
         let restless = model(|_| Turn::Call(vec![("list_resumes", json!({}))]));
-        for command in ["run --sandbox", "scenarios --only add-contact"] {
+        for (command, tools) in [("run --sandbox", 15), ("scenarios --only add-contact", 42)] {
             let workspace = stopped(&restless, command);
             edit_header(&workspace, |header| {
                 header["settings"]["max_turns"] = json!(2);
-                header["settings"]["tools_offered"] = json!(7);
+                header["settings"]["tools_offered"] = json!(tools);
                 header["settings"]["tools_digest"] = json!("0123456789abcdef01234567");
                 if !has_choices {
                     drop_choices(header);
@@ -109,7 +109,7 @@ fn tools_that_the_user_changed_are_refused() {
         ("run --sandbox --offer-all-tools", "run --sandbox", true),
         (
             "run --sandbox --allow-tool create_*",
-            "run --sandbox",
+            "run --sandbox --allow-tool update_*",
             false,
         ),
         (scenarios, with_catalog, true),
