@@ -226,9 +226,12 @@ fn note_losses(fixture: &Records, exported: &Records, notes: &mut Notes) {
         }
     }
     for field in found.unknown_fields {
-        notes
-            .not_carried
-            .push(format!("{field}, a field that this release does not know"));
+        let what = if crate::reactive_resume::schema::is_listed(&field) {
+            "a setting of 6.1 that a fixture cannot state"
+        } else {
+            "a field that this release does not know"
+        };
+        notes.not_carried.push(format!("{field}, {what}"));
     }
 }
 

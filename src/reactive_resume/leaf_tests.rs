@@ -9,7 +9,7 @@ use serde_json::{Value as Json, json};
 use super::{
     Client, Generation, ReadOptions, Reader, ServerError,
     query::{Query, Reply, Source},
-    schema::{IGNORED, Scope},
+    schema::{IGNORED, Scope, is_listed},
 };
 use crate::{
     Key,
@@ -162,6 +162,10 @@ impl Leaf {
             "/isPublic",
             "/isLocked",
             "/showDownloadButtons",
+            "/allowWordDownload",
+            "/showInSearchEngines",
+            "/hideContactDetails",
+            "/isPrimary",
         ];
         match self.query {
             Query::Stats | Query::Tagged(..) | Query::Letter(_) => true,
@@ -188,6 +192,28 @@ impl Leaf {
         .contains(&self.key());
         let is_printed =
             ["period", "date"].contains(&self.key()) && parent["dates"]["start"].is_string();
+        let is_worked_out = match parent["type"].as_str() {
+            Some("stage") => !["type", "stage", "at"].contains(&self.key()),
+            _ => [
+                "replyVersion",
+                "contactsVersion",
+                "laneId",
+                "followUpDateOnly",
+            ]
+            .contains(&self.key()),
+        };
+        let is_new_setting = [
+            "allowWordDownload",
+            "showInSearchEngines",
+            "hideContactDetails",
+            "isPrimary",
+            "participants",
+            "audience",
+            "timezone",
+            "aiOperationIds",
+            "aiUsage",
+        ]
+        .contains(&self.key());
         match self.above("/style/") {
             _ if is_id && parent.get("items").is_none() => Some("Ids"),
             _ if ["createdAt", "updatedAt", "revision"].contains(&self.key()) => {
@@ -196,6 +222,10 @@ impl Leaf {
             _ if ["appliedAt", "sentCheckScore"].contains(&self.key()) => {
                 Some("An application's `appliedAt`")
             }
+            _ if is_worked_out => Some("What 6.1 works out"),
+            _ if self.key() == "sourceApplicationId" => Some("A letter's link back"),
+            _ if self.key() == "trashedAt" => Some("The content of what lies in Trash"),
+            _ if is_new_setting => Some("Settings that came with 6.1"),
             _ if matches!(self.query, Query::Versions(..)) && parent["kind"] != "named" => {
                 Some("Automatic versions")
             }
@@ -285,7 +315,10 @@ fn check(leaf: &Leaf, mutation: Mutation) -> Option<&'static str> {
     let Ok(changed) = replies.read() else {
         // These replies are not records, and one of the wrong shape is an error of its own.
         assert!(
-            matches!(leaf.query, Query::Counts | Query::Versions(..)),
+            matches!(
+                leaf.query,
+                Query::Counts | Query::ApplicationTrash | Query::Versions(..)
+            ),
             "{what}"
         );
         return None;
@@ -338,14 +371,19 @@ fn every_change_to_every_leaf_is_named() {
 fn the_account_is_the_fixtures_and_all_its_fields_are_known() {
     let found = diff(SUITE.account(), &UNCHANGED);
     assert_eq!(found.changes, []);
-    assert_eq!(found.unknown_fields.len(), 0, "{:?}", found.unknown_fields);
+    for field in found.unknown_fields {
+        assert!(is_listed(&field), "{field}");
+    }
 }
 
 #[test]
 fn a_new_key_anywhere_differs_between_readings_but_not_from_the_fixture() {
-    let in_records = LEAVES
-        .iter()
-        .filter(|leaf| !matches!(leaf.query, Query::Counts | Query::Versions(..)));
+    let in_records = LEAVES.iter().filter(|leaf| {
+        !matches!(
+            leaf.query,
+            Query::Counts | Query::ApplicationTrash | Query::Versions(..)
+        )
+    });
     let mut places: Vec<_> = in_records
         .filter(|leaf| leaf.ignored_as().is_none())
         .collect();

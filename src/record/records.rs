@@ -181,7 +181,8 @@ impl Record {
         }
         self.unknown.extend(other.unknown.iter().cloned());
         self.unknown.sort_by(|a, b| a.0.cmp(&b.0));
-        self.unknown.dedup();
+        // Where both have a value, this record's stays.
+        self.unknown.dedup_by(|later, first| later.0 == first.0);
         self
     }
 }

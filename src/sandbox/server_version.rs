@@ -18,11 +18,11 @@ use std::sync::OnceLock;
 )]
 pub enum Version {
     /// As 6.0.0
-    #[default]
     #[value(name = "6.0")]
     #[strum(to_string = "6.0")]
     V6_0,
     /// As 6.1.1
+    #[default]
     #[value(name = "6.1")]
     #[strum(to_string = "6.1")]
     V6_1,

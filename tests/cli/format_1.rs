@@ -6,6 +6,7 @@
 
 use std::fs;
 
+use resume_eval::sandbox::Version;
 use serde_json::{Value, json};
 
 use crate::support::{
@@ -127,7 +128,7 @@ fn id_created_by(write: &Value, server: &Server) -> String {
 
 #[test]
 fn seeding_sends_the_same_requests() {
-    let server = Server::sandbox();
+    let server = Server::of(Version::V6_0);
     suite()
         .against(&server)
         .run("seed --seed --concurrency 1")
@@ -139,7 +140,7 @@ fn seeding_sends_the_same_requests() {
 fn a_stopped_journal_is_finished() {
     // The journal ends as the 16th write goes out, so that write may or may not have arrived.
     for arrived in [15, 16] {
-        let server = Server::sandbox();
+        let server = Server::of(Version::V6_0);
         let mut journal = written("seed-journal.jsonl").replace("ORIGIN", &server.origin);
         let mut writes = written("requests.jsonl");
         for index in 0..arrived {

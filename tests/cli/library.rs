@@ -184,7 +184,7 @@ fn doctor_finds_the_layer_at_fault() {
         let sound = doctor::check_server(&suite, &setup).await;
         assert_eq!(sound.checks.last().unwrap().layer, "Catalog");
         assert!(sound.checks.iter().all(|check| check.status == Status::Ok));
-        assert!(!sound.tools.unwrap().is_empty());
+        assert!(!sound.catalog.unwrap().tools.is_empty());
 
         setup.read_key = Some(Key::new("no-such-key").unwrap());
         let mut failed = doctor::check_server(&suite, &setup).await.checks;

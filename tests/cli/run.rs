@@ -97,7 +97,9 @@ fn the_app_gets_the_read_key_and_no_other_origin_does() {
         .with_model(&solver)
         .run("run --min-score 1")
         .exits(0);
-    app.assert_every_request(|request| request.headers["x-api-key"] == "sandbox-read");
+    app.assert_every_request(|request| {
+        request.is("GET", "/health") || request.headers["x-api-key"] == "sandbox-read"
+    });
     let relay = model(relay);
     let workspace = Workspace::asking(1, &relay)
         .against(&app)

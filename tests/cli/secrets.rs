@@ -119,8 +119,9 @@ fn a_key_appears_in_no_output_and_no_file() {
             Workspace::new().against(&server).with_model(&model),
             |workspace, name| workspace.set(name, PLANTED),
         );
+        workspace.write("qa.xml", crate::support::evaluation(&[("Which?", "This")]));
         let other = format!(
-            "run --out b --provider openai --url {}/mcp --header-env x-api-key=MINE",
+            "run qa.xml --out b --provider openai --url {}/mcp --header-env x-api-key=MINE",
             server.origin
         );
         let run = |command: &str| {
@@ -155,7 +156,8 @@ fn a_key_appears_in_no_output_and_no_file() {
             ("verify", &server),
             ("doctor --save-catalog tools.json", &server),
             ("doctor", &model),
-            ("run --out a", &server),
+            ("run --out checked", &server),
+            ("run qa.xml --out a", &server),
             (&other, &server),
             ("run --sandbox --out c", &model),
             (

@@ -40,6 +40,12 @@ fn a_dry_run_reads_no_env_file_and_sends_nothing() {
 }
 
 #[test]
+fn a_dry_run_lists_its_steps_only_when_asked() {
+    let ran = Workspace::new().run("seed --verbose").exits(0);
+    assert_snapshot!(ran.out[ran.out.find("Plan:").unwrap()..]);
+}
+
+#[test]
 fn the_printed_plan_is_what_is_executed() {
     let server = Server::sandbox();
     let workspace = Workspace::new().against(&server);
@@ -74,7 +80,7 @@ fn the_printed_plan_is_what_is_executed() {
             .iter()
             .filter(|request| request.headers.contains_key("x-api-key"))
             .count(),
-        dry["requests"]
+        dry["requests_on_6_1"]
     );
     assert!(!workspace.path("seed-journal.jsonl").exists());
 }
@@ -121,7 +127,7 @@ fn a_redirect_stops_the_run_wherever_it_comes() {
         ("GET", "/health", 3),
         ("GET", "/counts", 3),
         ("POST", "/interviews", 4),
-        ("GET", "/versions", 4),
+        ("GET", "/export", 4),
     ] {
         let server = Server::tampering(move |request, pass| {
             if request.is(method, path) {
@@ -290,16 +296,43 @@ fn a_failed_write_names_what_exists_and_is_not_repeated() {
 }
 
 #[test]
-fn a_late_401_is_the_quota() {
+fn a_late_401_is_the_quota_and_a_first_one_may_be() {
     let server = Server::limited(Conditions {
         quota: Some(10),
         ..Conditions::default()
     });
     seed(&server)
         .exits(4)
-        .says("quota of 1000 requests is spent")
+        .says("because its quota of 1000 requests is spent")
         .says("FLAG_DISABLE_API_RATE_LIMIT");
-    seed(&server).exits(3).says("quota");
+    seed(&server)
+        .exits(3)
+        .says("Either the key is wrong")
+        .says("Or its quota of 1000 requests is spent");
+}
+
+#[test]
+fn on_5_2_a_spent_key_is_told_from_a_wrong_one() {
+    for (status, code, said, unsaid) in [
+        (429, "RATE_LIMITED", "is spent", "wrong"),
+        (403, "INVALID_API_KEY", "says that it is wrong", "spent"),
+    ] {
+        let server = Server::tampering_with_5_2(move |request, pass| {
+            if request.is("GET", "/get-session") {
+                Reply::new(status, json!({ "code": code }))
+            } else if request.headers.contains_key("x-api-key") {
+                Reply::new(401, json!({ "code": "UNAUTHORIZED" }))
+            } else {
+                pass(request)
+            }
+        });
+        let workspace = Workspace::with_suite("small").against(&server);
+        workspace
+            .run("seed --seed")
+            .exits(3)
+            .says(said)
+            .never_says(unsaid);
+    }
 }
 
 #[test]

@@ -177,7 +177,10 @@ fn each_weakness_is_found() {
 #[test]
 fn costs_and_the_first_page_trap_hold_on_the_sandbox() {
     let workspace = Workspace::synthesized("--applications 88 --questions 120 --rng-seed 5");
-    let server = Server::seeded_with(&workspace, |request, pass| pass(request));
+    // The estimates are of this version's results.
+    let server = Server::of(resume_eval::sandbox::Version::V6_0);
+    let workspace = workspace.against(&server);
+    workspace.run("seed --seed").exits(0);
     let questions = workspace.run("validate --json").exits(0).json()["questions"].take();
     let questions = questions.as_array().unwrap();
     let findings = findings(&workspace);

@@ -71,7 +71,12 @@ fn it_only_reads_pages_by_one_and_fetches_nothing_twice() {
 
 #[test]
 fn each_kind_of_drift_is_named() {
-    let server = Server::seeded();
+    // Here a second application may take a letter.
+    let server = Server::of(resume_eval::sandbox::Version::V6_0);
+    Workspace::new()
+        .against(&server)
+        .run("seed --seed")
+        .exits(0);
     let atlas = server.id_of("/applications", "Atlas");
     server.api(
         "PATCH",
@@ -346,7 +351,7 @@ fn content_that_no_fixture_writes_is_drift_too() {
             "/cover-letters/{}",
             server.id_of("/cover-letters", "Beacon")
         ),
-        json!({ "expectedRevision": 1, "recipient": "<p>Other</p>" }),
+        json!({ "expectedRevision": 2, "recipient": "<p>Other</p>" }),
     );
     Workspace::new()
         .against(&server)

@@ -183,7 +183,7 @@ fn settings_markup_links_and_files_are_drift() {
     server.api(
         "PATCH",
         &letter,
-        json!({ "expectedRevision": 2, "template": "ditto", "applicationId": application }),
+        json!({ "expectedRevision": 2, "template": "ditto", "greeting": "Ahoy," }),
     );
     let ran = workspace.against(&server).run("verify --via rest").exits(1);
     assert_snapshot!(ran.out[ran.out.find("✗ REST").unwrap()..]);

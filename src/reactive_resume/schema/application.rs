@@ -73,6 +73,8 @@ pub(super) fn kind(resume: &DocumentKinds, letter: &DocumentKinds) -> Arc<Kind> 
         text("resume_file_name").read_only(),
         text("letter_file_url").at("coverLetterUrl").read_only(),
         text("letter_file_name").at("coverLetterName").read_only(),
+        text("posting_file_url").read_only(),
+        text("posting_file_name").read_only(),
         number("match_score").read_only(),
         field("posting_source", Type::Json).read_only(),
         field("ai_metadata", Type::Json).read_only(),

@@ -112,7 +112,7 @@ pub const IGNORED: &[Ignored] = &[
         what: "The content of what lies in Trash",
         reason: "Listing Trash can purge what has expired in it, so its documents and applications are only counted.",
         scope: Scope::Always,
-        keys: &[],
+        keys: &["application/trashedAt"],
     },
     Ignored {
         what: "Other spellings of the same thing",
@@ -149,6 +149,8 @@ pub const IGNORED: &[Ignored] = &[
             "interview/timezone",
             "aiOperationIds",
             "aiUsage",
+            "data.aiOperationIds",
+            "data.aiUsage",
         ],
     },
     Ignored {
@@ -185,10 +187,11 @@ pub(super) fn keys_of(kind: &str) -> Vec<String> {
 
 /// Whether a key that the schema has no field for, written as `kind.key`, is on the list.
 pub(crate) fn is_listed(field: &str) -> bool {
-    let mut parts = field.split('.');
-    let kind = parts.next().unwrap_or_default();
-    let key = parts.next().unwrap_or_default();
-    keys_in(kind).any(|(listed, _)| listed == key)
+    let (kind, path) = field.split_once('.').unwrap_or_default();
+    keys_in(kind).any(|(listed, _)| {
+        let rest = path.strip_prefix(listed);
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    })
 }
 
 /// The listed keys that apply to a kind.

@@ -77,6 +77,8 @@ fn content() -> Vec<Field> {
         word("layout", &["structured", "freeform"])
             .or("structured")
             .read_only(),
+        text("greeting").read_only(),
+        text("sign_off").read_only(),
         text("template").at("style.metadata.template").read_only(),
         field("design", Type::Json).at("style.metadata").read_only(),
         field("sender", Type::Json).at("style.basics").read_only(),

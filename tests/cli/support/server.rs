@@ -7,7 +7,7 @@ use axum::{
     http::{HeaderMap, Method, Uri},
     response::Response,
 };
-use resume_eval::sandbox::{Conditions, Sandbox};
+use resume_eval::sandbox::{Conditions, Sandbox, Version};
 use serde_json::Value;
 use tokio::runtime::Runtime;
 use tokio_util::task::AbortOnDropHandle;
@@ -251,6 +251,11 @@ impl Server {
 
     pub fn sandbox() -> Self {
         Self::limited(Conditions::default())
+    }
+
+    /// An empty sandbox of that version.
+    pub fn of(version: Version) -> Self {
+        Self::in_front_of(Sandbox::new(version), |request, pass| pass(request))
     }
 
     pub fn limited(conditions: Conditions) -> Self {
