@@ -38,4 +38,5 @@ mod support;
 mod synthesize;
 mod validate;
 mod verify;
+mod version_5_2;
 mod whole_resumes;

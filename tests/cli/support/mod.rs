@@ -2,6 +2,7 @@
 
 pub mod model;
 mod server;
+mod server_5_2;
 
 use std::{
     fs,
