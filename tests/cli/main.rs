@@ -39,4 +39,5 @@ mod synthesize;
 mod validate;
 mod verify;
 mod version_5_2;
+mod version_6_1;
 mod whole_resumes;
