@@ -11,6 +11,7 @@ mod generate;
 mod import;
 mod interpreter;
 mod library;
+mod new_account;
 mod outside;
 mod random_fixtures;
 mod real_server;
