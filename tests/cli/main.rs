@@ -42,3 +42,4 @@ mod verify;
 mod version_5_2;
 mod version_6_1;
 mod whole_resumes;
+mod wrong_account;
