@@ -1,6 +1,7 @@
 //! `cargo bench [-- SECTION…]`: every command as a whole process, beside the peers that are installed.
 //! docs/performance.md has the method and the variables.
 
+mod live;
 mod measure;
 mod mock;
 mod whole;
@@ -29,7 +30,7 @@ fn main() {
         ("run", run),
         ("peers", peers),
         ("reports", reports),
-        ("live", live),
+        ("live", live::live),
     ];
     for name in &wanted {
         assert!(
@@ -372,44 +373,5 @@ fn reports(bench: &Bench) {
                     .success()
             );
         }
-    }
-}
-
-/// Seeding needs an empty account, so each measurement uses up one key.
-fn live(bench: &Bench) {
-    let (Ok(origin), Ok(keys)) = (
-        std::env::var("RESUME_EVAL_LIVE_URL"),
-        std::env::var("RESUME_EVAL_LIVE_KEYS"),
-    ) else {
-        return eprintln!(
-            "RESUME_EVAL_LIVE_URL and RESUME_EVAL_LIVE_KEYS are not set, so no real server is measured"
-        );
-    };
-    let keys: Vec<_> = keys.split_whitespace().collect();
-    assert!(
-        !keys.is_empty() && keys.len().is_multiple_of(2),
-        "RESUME_EVAL_LIVE_KEYS needs an even number of keys, two or more"
-    );
-    heading("A real server, 150 applications");
-    bench.ours("synthesize live --applications 150 --server 5.2", "Wrote");
-    for pair in keys.chunks_exact(2) {
-        let seed = |key, flag| {
-            row(
-                &format!("`seed --seed{flag}`"),
-                against(bench, &origin, key).ours(
-                    &format!("seed --seed --suite live{flag}"),
-                    "every record matches",
-                ),
-            )
-        };
-        ratio(
-            "one at a time over the default",
-            seed(pair[0], " --concurrency 1"),
-            seed(pair[1], ""),
-        );
-        row(
-            "`verify`",
-            against(bench, &origin, pair[1]).ours("verify --suite live", "✓ MCP"),
-        );
     }
 }

@@ -44,8 +44,8 @@ impl Key {
             .ok_or(UnusableKey)
     }
 
-    /// For a request's body, or a file that only its owner can read. It is the first of a key that is renewed.
-    pub(crate) fn expose(&self) -> &str {
+    /// The secret itself, to send it or to save it for its owner. Of a key that is renewed, the first.
+    pub fn expose(&self) -> &str {
         self.first.expose_secret()
     }
 
