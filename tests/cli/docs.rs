@@ -40,7 +40,9 @@ fn every_command_runs() {
     let mut count = 0;
     for page in pages() {
         let (server, model) = (Server::sandbox(), model(|it| solve(it, true)));
-        let workspace = Workspace::new().against(&server).with_model(&model);
+        let workspace = Workspace::new()
+            .set("MCP_EVALUATION_APP_URL", &server.origin)
+            .with_model(&model);
         for command in commands(&std::fs::read_to_string(&page).unwrap()) {
             let only_parsed = command.starts_with("sandbox")
                 || command.starts_with("app")
