@@ -94,6 +94,7 @@ async fn check_server(
             }
         };
         Setup {
+            account: target::saved_account(environment, &origin),
             origin,
             write_key,
             read_key,

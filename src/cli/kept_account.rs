@@ -50,13 +50,12 @@ pub(super) async fn make(
 /// The account in `.env`, whatever keys the shell holds, for going on with a seeding that stopped.
 pub(super) async fn reopen(environment: &Environment) -> Result<Target, Failure> {
     let origin = target::origin(environment)?;
-    let Some(login) = environment.saved_login() else {
+    let Some(account) = target::saved_account(environment, &origin) else {
         return Err(Failure::new(
             Exit::Usage,
             ".env holds no account that --new-account made, so the journal is of another; give --resume alone",
         ));
     };
-    let account = Account::new(origin.clone(), login, throwaway::on_wait());
     let key = account.endless_key(Access::Full).await.map_err(refused)?;
     Ok(Target::new(origin, key))
 }

@@ -74,13 +74,13 @@ impl Target {
                 ),
             ));
         };
-        if let Some(login) = environment.saved_login() {
+        if let Some(account) = saved_account(environment, &origin) {
             let access = if key_variable == WRITE_KEY {
                 Access::Full
             } else {
                 Access::Read
             };
-            key = Account::new(origin.clone(), login, throwaway::on_wait()).renewing(key, access);
+            key = account.renewing(key, access);
         }
         Ok(Self::new(origin, key))
     }
@@ -106,6 +106,12 @@ pub(super) fn origin(environment: &Environment) -> Result<Origin, Failure> {
         .unwrap_or_else(|| "http://127.0.0.1:3000".into());
     text.parse()
         .map_err(|error| Failure::new(Exit::Refused, format!("{APP_URL} is refused: {error}")))
+}
+
+/// The account that `seed --new-account` has put in `.env`, if any.
+pub(super) fn saved_account(environment: &Environment, origin: &Origin) -> Option<Account> {
+    let login = environment.saved_login()?;
+    Some(Account::new(origin.clone(), login, throwaway::on_wait()))
 }
 
 pub(super) async fn bind(port: u16) -> Result<TcpListener, Failure> {

@@ -12,7 +12,7 @@ use crate::{
     mcp::{Tool, is_read_only},
     question::Solver,
     reactive_resume::{
-        Census, Client, GATEWAY, Generation, Origin, ReadOptions, Reader, ServerError,
+        Account, Census, Client, GATEWAY, Generation, Origin, ReadOptions, Reader, ServerError,
         unreachable_tools,
     },
     record::diff,
@@ -32,6 +32,8 @@ pub struct Setup {
     pub write_key: Option<Key>,
     /// The key for verifying and for runs.
     pub read_key: Option<Key>,
+    /// The account that `seed --new-account` made, whose spent keys other commands replace.
+    pub account: Option<Account>,
     /// Whether a seeding that stopped has left its journal, which would explain a partial account.
     pub has_journal: bool,
     /// Appended to each command that a check suggests, such as ` --suite my-suite`.
@@ -45,6 +47,7 @@ impl Setup {
             origin,
             write_key: Some(write_key),
             read_key: Some(read_key),
+            account: None,
             has_journal: false,
             command_suffix: String::new(),
         }
@@ -161,12 +164,23 @@ impl Examination<'_> {
             } else {
                 Status::Failed(Fault::NotGiven)
             };
-            let detail = format!("{variable} is not set; it is needed for {purpose}");
+            let detail = format!(
+                "{variable} is not set; it is needed for {purpose}, and `resume-eval seed --seed --new-account{}` makes one",
+                setup.command_suffix
+            );
             self.checks.push(Check::new(layer, status, detail));
             return None;
         };
         let client = self.client(key.clone());
         let probed = probe_key(&client, generation).await;
+        // On version 6 only the account's own list of keys shows that this one is not wrong.
+        if let Err(ServerError::QuotaSpent | ServerError::BadOrSpentKey) = probed
+            && let Some(account) = &setup.account
+            && account.owns(key).await.is_ok_and(|is_own| is_own)
+        {
+            self.warn(layer, format!("{variable} has spent its quota; for {purpose}, another is made when it is needed"));
+            return None;
+        }
         let (census, can_write) = self.require(
             layer,
             probed.map_err(|error| format!("{variable}: {error}")),
@@ -216,7 +230,7 @@ impl Examination<'_> {
             self.fail("Account", Fault::Wrong, detail);
         } else {
             let detail = format!(
-                "holds {}: neither empty nor this suite ({} missing or extra); use a new account, or the right --suite",
+                "holds {}: neither empty nor this suite ({} missing or extra); name the right --suite, or run `resume-eval seed --seed --new-account{suffix}`",
                 account.census,
                 counted(odd, "record")
             );

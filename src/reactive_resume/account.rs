@@ -1,6 +1,6 @@
 //! An account that we make: signing up, making keys, and deleting it again.
 
-use std::{sync::Arc, time::Duration};
+use std::{fmt, sync::Arc, time::Duration};
 
 use futures::future::BoxFuture;
 use reqwest::Method;
@@ -47,6 +47,12 @@ struct Inner {
 struct Session {
     generation: Generation,
     cookie: Key,
+}
+
+impl fmt::Debug for Account {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} at {}", self.login().email, self.origin())
+    }
 }
 
 impl Account {
@@ -128,8 +134,8 @@ impl Account {
         }
     }
 
-    /// The server lists only how each key starts.
-    async fn owns(&self, key: &Key) -> Result<bool, ServerError> {
+    /// Whether a key is this account's. The server lists only how each starts.
+    pub(crate) async fn owns(&self, key: &Key) -> Result<bool, ServerError> {
         let url = self.auth(&["api-key", "list"]);
         let listed: wire::Keys = self.send_signed_in(Method::GET, url, None).await?.json()?;
         let mut starts = listed

@@ -242,6 +242,8 @@ fn a_suite_gets_as_many_keys_as_it_needs() {
     site.workspace.run("seed --seed --new-account").exits(0);
     site.workspace.run("verify").exits(0);
     site.workspace.run("run").exits(0).says("Score: 100%");
+    let doctor = site.workspace.run("doctor");
+    doctor.says("! Read-only key  MCP_EVALUATION_READ_API_KEY has spent its quota");
     let ran = site
         .workspace
         .run("run --new-account --out out")
@@ -294,6 +296,10 @@ fn another_accounts_spent_key_never_leads_into_the_saved_account() {
         .run("verify")
         .exits(3)
         .says("Either the key is wrong");
+    site.workspace
+        .run("doctor")
+        .exits(3)
+        .says("✗ Read-only key");
     assert_eq!(site.count("POST", "/api-keys"), made);
 }
 
