@@ -1,5 +1,7 @@
 //! The account that `seed --new-account` makes and keeps, with its keys and its login in `.env`.
 
+use std::fs::{File, TryLockError};
+
 use tokio_util::sync::CancellationToken;
 
 use super::{
@@ -18,6 +20,19 @@ use crate::{
 };
 
 const SAVED: [&str; 4] = [WRITE_KEY, READ_KEY, EMAIL, PASSWORD];
+
+/// Keeps a second such command out until the result is dropped, since it would replace the keys in `.env`.
+pub(super) fn lock_directory() -> Result<Option<File>, Failure> {
+    // Some systems cannot open or lock a directory.
+    let directory = File::open(".").ok();
+    if let Some(Err(TryLockError::WouldBlock)) = directory.as_ref().map(File::try_lock) {
+        return Err(Failure::new(
+            Exit::Refused,
+            "another `seed --new-account` is at work in this directory, and .env holds one account; wait for it to end\nNothing was seeded.",
+        ));
+    }
+    Ok(directory)
+}
 
 /// Signs up, and saves the keys before anything is seeded, so that a seeding that stops can go on.
 pub(super) async fn make(

@@ -81,6 +81,11 @@ async fn execute(
     stop: CancellationToken,
 ) -> Result<Outcome, Failure> {
     suite::announce(suite);
+    let _lock = if args.new_account {
+        kept_account::lock_directory()?
+    } else {
+        None
+    };
     let target = choose_target(args, suite, &stop).await?;
     let client = target.client(args.concurrency);
     let journal = args.journal();
@@ -126,18 +131,19 @@ async fn choose_target(
     if !args.new_account {
         return Target::configured(&environment, WRITE_KEY);
     }
-    match args.journal().filter(|journal| journal.exists()) {
-        // The command that stopped has made the account already.
-        Some(_) if args.resume => kept_account::reopen(&environment).await,
-        Some(journal) => {
-            let error = SeedError::JournalExists(journal);
-            Err(Failure::new(
-                Exit::Refused,
-                format!("{error}\nNothing was written."),
-            ))
-        }
-        None => kept_account::make(suite, &environment, stop).await,
+    let earlier_journal = args.journal().filter(|journal| journal.exists());
+    // The command that stopped has made the account already, even if it wrote nothing to it.
+    if args.resume && (earlier_journal.is_some() || environment.saved_login().is_some()) {
+        return kept_account::reopen(&environment).await;
     }
+    if let Some(journal) = earlier_journal {
+        let error = SeedError::JournalExists(journal);
+        return Err(Failure::new(
+            Exit::Refused,
+            format!("{error}\nNothing was written."),
+        ));
+    }
+    kept_account::make(suite, &environment, stop).await
 }
 
 fn show_progress(bar: &ProgressBar, done: usize, writes: usize) {

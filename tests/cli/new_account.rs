@@ -568,3 +568,42 @@ fn a_note_of_someone_elses_account_deletes_nothing() {
         .says("not the note of an account that resume-eval made");
     assert!(site.server.requests().is_empty());
 }
+
+#[test]
+#[cfg(unix)]
+fn a_second_seeding_in_one_directory_waits_its_turn() {
+    let may_sign_up = Arc::new(AtomicBool::new(false));
+    let is_let = may_sign_up.clone();
+    let site = Site::tampering(Version::V6_1, move |request, pass| {
+        wait_until(|| is_let.load(SeqCst));
+        pass(request)
+    });
+    let mut first = Running(
+        site.workspace
+            .command("seed --seed --new-account")
+            .spawn()
+            .unwrap(),
+    );
+    wait_until(|| !site.server.requests().is_empty());
+    let second = site.workspace.run("seed --seed --new-account");
+    may_sign_up.store(true, SeqCst);
+    second.exits(3).says("at work in this directory");
+    assert!(first.0.wait().unwrap().success());
+    site.workspace.run("verify").exits(0);
+}
+
+#[test]
+fn resuming_before_the_first_write_makes_no_second_account() {
+    let is_first = AtomicBool::new(true);
+    let site = Site::tampering(Version::V6_1, move |request, pass| {
+        match request.is("GET", "/counts") && is_first.swap(false, SeqCst) {
+            true => Reply::lost(),
+            false => pass(request),
+        }
+    });
+    site.workspace.run("seed --seed --new-account").exits(3);
+    site.workspace
+        .run("seed --seed --new-account --resume")
+        .exits(0);
+    assert_eq!(site.sandbox.accounts(), 1);
+}
