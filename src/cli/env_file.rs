@@ -60,7 +60,7 @@ impl EnvFile {
         self.has_unreadable_line.then_some(index + 1)
     }
 
-    /// The file with these variables at its end. A line that set one of them stays as a comment.
+    /// The file with these variables added. A line that set one of them stays as a comment.
     pub fn with(&self, variables: &[(&str, &str)]) -> Result<Self, Failure> {
         let mut changed = variables.to_vec();
         changed.retain(|(name, value)| self.exposed(name) != Some(value));
@@ -71,33 +71,38 @@ impl EnvFile {
             "\n"
         };
 
-        let mut text = String::new();
+        let mut theirs = String::new();
         for line in self.text.split_inclusive('\n') {
             if is_changed(name_on(line)) {
-                text += "# ";
+                theirs += "# ";
             }
-            text += line;
+            theirs += line;
         }
-        if !text.is_empty() && !text.ends_with('\n') {
-            text += line_end;
+        if !theirs.is_empty() && !theirs.ends_with('\n') {
+            theirs += line_end;
         }
+        let mut ours = String::new();
         for (name, value) in &changed {
-            text += &format!("{name}={value}{line_end}");
+            ours += &format!("{name}={value}{line_end}");
         }
+        // A lone quote, as in O'Brien, swallows every line below it.
+        let edited = Self::parse(if self.has_unreadable_line {
+            ours + &theirs
+        } else {
+            theirs + &ours
+        });
 
-        // A quote that runs over several lines can swallow ours, or hold what looks like one.
-        let edited = Self::parse(text);
-        let are_set = variables
-            .iter()
-            .all(|(name, value)| edited.exposed(name) == Some(value));
+        // A quote that runs over several lines may hold what only looks like a line of ours.
         let mut others = self.values.keys().filter(|name| !is_changed(name));
-        if are_set && others.all(|name| edited.exposed(name) == self.exposed(name)) {
-            return Ok(edited);
+        match others.find(|name| edited.exposed(name) != self.exposed(name)) {
+            None => Ok(edited),
+            Some(name) => Err(Failure::new(
+                Exit::Usage,
+                format!(
+                    "cannot add the new account's keys to .env without changing {name}; close each quote on the line where it opens"
+                ),
+            )),
         }
-        Err(Failure::new(
-            Exit::Usage,
-            "cannot add the new account's keys to .env; close each quote in it on the line where it opens",
-        ))
     }
 
     /// Refuses a `.env` that saving would destroy, such as a secrets manager's pipe.
@@ -144,11 +149,9 @@ mod tests {
     fn other_lines_stay_and_a_replaced_one_becomes_a_comment() {
         assert_eq!(edited("").unwrap(), "URL=http://[::1]:3\nKEY=new\n");
         assert_eq!(
-            edited(
-                "# KEY=older\r\n  export KEY = 'old'\r\nURL=\"http://[::1]:3\"\r\nKEY_2=$HOME x"
-            )
-            .unwrap(),
-            "# KEY=older\r\n#   export KEY = 'old'\r\nURL=\"http://[::1]:3\"\r\nKEY_2=$HOME x\r\nKEY=new\r\n"
+            edited("# KEY=older\r\n  export KEY = 'old'\r\nURL=\"http://[::1]:3\"\r\nKEY_2=$HOME")
+                .unwrap(),
+            "# KEY=older\r\n#   export KEY = 'old'\r\nURL=\"http://[::1]:3\"\r\nKEY_2=$HOME\r\nKEY=new\r\n"
         );
     }
 
@@ -156,6 +159,9 @@ mod tests {
     fn a_quote_over_several_lines_is_never_damaged() {
         assert!(edited("PEM=\"one\ntwo\"\n").is_some());
         assert_eq!(edited("TEXT=\"one\nKEY=two\nthree\"\n"), None);
-        assert_eq!(edited("OTHER='never closed\n"), None);
+        assert_eq!(
+            edited("NAME=O'Brien\nKEY=old\n").unwrap(),
+            "URL=http://[::1]:3\nKEY=new\nNAME=O'Brien\n# KEY=old\n"
+        );
     }
 }

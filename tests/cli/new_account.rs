@@ -185,7 +185,8 @@ fn keys_in_the_shell_are_said_to_win_and_are_not_used() {
 #[test]
 fn what_would_fail_later_is_refused_before_signing_up() {
     let site = Site::new(Version::V6_1);
-    site.workspace.write(".env", "OTHER='never closed\n");
+    site.workspace
+        .write(".env", "OTHER='one\nMCP_EVALUATION_EMAIL=two'\n");
     site.workspace
         .run("seed --seed --new-account")
         .exits(2)
