@@ -18,7 +18,7 @@ use crate::{
     fixture::Suite,
     mcp::{ChildCommand, HeaderName, Server},
     model::Provider,
-    reactive_resume::{Access, GATEWAY},
+    reactive_resume::{Access, GATEWAY, Origin},
     run::{self, Kind, Policy, Progress, Questions, RunError, ToolAccess},
     seed::ServedSandbox,
 };
@@ -55,7 +55,7 @@ pub(super) struct Args {
     /// Allow every tool
     #[arg(long)]
     allow_writes: bool,
-    /// Show the model every tool; calls to those not allowed are blocked and counted
+    /// Show the model every tool that the key is listed; calls to those not allowed are blocked and counted
     #[arg(long)]
     offer_all_tools: bool,
     /// Seconds for one tool call
@@ -190,8 +190,8 @@ fn mcp_server(target: &Target) -> Server {
     }
 }
 
-/// The command, the address, or else the Reactive Resume that the environment names. If it is
-/// that one, also the way to its REST API.
+/// The command, the address, or else the Reactive Resume that the environment names. If it may be
+/// a local Reactive Resume, also the way to its REST API.
 fn users_server(
     args: &Args,
     environment: &Environment,
@@ -215,14 +215,14 @@ fn users_server(
         headers.push(header(pair, environment)?);
     }
     // Reactive Resume's key goes to its own origin, and to no other.
-    let app = target::origin(environment)
-        .ok()
-        .filter(|origin| origin.url([]).origin() == url.origin());
-    if app.is_some() && headers.is_empty() && environment.key(READ_KEY)?.is_some() {
+    let origin = url.origin().ascii_serialization().parse::<Origin>().ok();
+    let is_the_app = origin.is_some() && origin == target::origin(environment).ok();
+    if is_the_app && headers.is_empty() && environment.key(READ_KEY)?.is_some() {
         headers.push((KEY_HEADER, Target::configured(environment, READ_KEY)?.key));
     }
+    // Under any other name, such as localhost for 127.0.0.1, it is asked what it is.
     let key = headers.iter().find(|(name, _)| name == KEY_HEADER);
-    let target = app
+    let target = origin
         .zip(key)
         .map(|(origin, (_, key))| Target::new(origin, key.clone()));
     Ok((Server::http(url, headers), target))

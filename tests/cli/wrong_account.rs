@@ -33,6 +33,13 @@ fn an_account_that_was_never_seeded_costs_nothing() {
         .run(&format!("run --url {}/mcp", server.origin))
         .exits(3)
         .says("the account is empty");
+    let by_name = server.origin.replace("127.0.0.1", "localhost");
+    workspace
+        .run(&format!(
+            "run --url {by_name}/mcp --header-env x-api-key=MCP_EVALUATION_READ_API_KEY"
+        ))
+        .exits(3)
+        .says("the account is empty");
     assert!(model.requests().is_empty());
     assert!(!workspace.path("runs").exists());
 }
@@ -98,6 +105,9 @@ questions:
   - id: sent
     ask: To whom?
     derive: [from: applications, where: { path: salary, is: Fair }, read: sent_letter.company]
+  - id: linked
+    ask: Which letter?
+    derive: [from: applications, where: { path: salary, is: Fair }, read: letter.name]
   - id: other
     ask: Who?
     derive: [from: resumes, where: { path: email, is: alex.cedar@example.test }, read: name]
@@ -109,13 +119,20 @@ questions:
     let workspace = workspace.against(&server).with_model(&model);
     workspace.write(
         "one.xml",
-        evaluation(&[("To whom?", "Cedar Analytics"), ("Not the suite's?", "35")]),
+        evaluation(&[
+            ("To whom?", "Cedar Analytics"),
+            ("Which letter?", "Cedar letter"),
+            ("Not the suite's?", "35"),
+        ]),
     );
     workspace.run("run one.xml").exits(0);
     let reads = rest_reads(&server);
-    assert_eq!(reads.len(), 3, "{reads:?}");
+    assert_eq!(reads.len(), 4, "{reads:?}");
     assert!(
-        reads[1].contains("/applications?") && reads[2].contains("/cover-letters/"),
+        reads[1].contains("/applications?")
+            && reads[2..]
+                .iter()
+                .all(|path| path.contains("/cover-letters/")),
         "{reads:?}"
     );
 }
