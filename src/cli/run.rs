@@ -134,6 +134,8 @@ impl Asking<'_> {
     }
 
     async fn in_new_account(&self, questions: Questions, suite: Suite) -> Result<Outcome, Failure> {
+        // Sign-ups are few, so none is spent on a run that cannot start.
+        self.args.session.check_directory(Kind::Questions)?;
         let origin = target::origin(self.environment)?;
         let throwaway = throwaway::sign_up(&suite, &origin, self.stop).await?;
         let filled =

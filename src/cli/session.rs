@@ -93,6 +93,10 @@ impl SessionArgs {
         }
     }
 
+    pub fn check_directory(&self, kind: Kind) -> Result<(), RunError> {
+        self.directory().check(kind, self.resume)
+    }
+
     fn directory(&self) -> Directory {
         self.out.clone().map(Directory::At).unwrap_or_default()
     }

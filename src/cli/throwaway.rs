@@ -44,7 +44,10 @@ pub(super) async fn delete(throwaway: Throwaway) {
     let name = describe(&throwaway);
     let note = throwaway.note().display().to_string();
     match throwaway.delete().await {
-        Ok(()) => terminal::note(&format!("Deleted {name}.")),
+        Ok(true) => terminal::note(&format!("Deleted {name}.")),
+        Ok(false) => terminal::note(&format!(
+            "The server does not have {name}, so there is nothing to delete. If it now uses another database, the account is still in the earlier one."
+        )),
         Err(error) => terminal::note(&format!(
             "warning: {name} is left, since it could not be deleted: {error}\nThe next command in this directory tries again. If that server is gone for good, remove {note}."
         )),
@@ -78,7 +81,7 @@ pub(super) fn clear_up(may_send: bool) {
     }
 }
 
-pub(super) fn describe(throwaway: &Throwaway) -> String {
+fn describe(throwaway: &Throwaway) -> String {
     let account = &throwaway.account;
     format!(
         "the throwaway account {} at {}",

@@ -122,14 +122,15 @@ impl Account {
         Ok(self.renewing(self.make_key(access).await?, access))
     }
 
-    /// Deletes the user and all that it holds. One that cannot sign in is taken to be gone already.
-    pub(crate) async fn delete(&self) -> Result<(), ServerError> {
+    /// Deletes the user and all that it holds. `false` if the server has no such user.
+    pub(crate) async fn delete(&self) -> Result<bool, ServerError> {
         let url = self.0.client.api(&["auth", "account"]);
         match self
             .send_signed_in(Method::DELETE, url, Some(json!({})))
             .await
         {
-            Ok(_) | Err(ServerError::UnknownLogin) => Ok(()),
+            Ok(_) => Ok(true),
+            Err(ServerError::UnknownLogin) => Ok(false),
             Err(error) => Err(error),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Kind, RunError, Settings, reader};
+use super::{Kind, RunError, Settings, log::log_path, reader};
 use crate::calendar::Moment;
 
 /// Where a run is kept.
@@ -25,6 +25,22 @@ impl Directory {
     /// The settings of the run that would be resumed, if there is one and its log's first line can be read.
     pub fn stored_settings(&self, kind: Kind) -> Option<Settings> {
         reader::stored_settings(&self.to_resume(kind).ok()?)
+    }
+
+    /// Refuses at once a run that could not start or resume here, for a caller that has much to prepare.
+    pub fn check(&self, kind: Kind, resume: bool) -> Result<(), RunError> {
+        if resume {
+            let directory = self.to_resume(kind)?;
+            if !log_path(&directory).exists() {
+                return Err(RunError::NothingToResume(directory));
+            }
+        } else if let Self::At(directory) = self
+            && directory.is_dir()
+            && log_path(directory).exists()
+        {
+            return Err(RunError::AlreadyExists(directory.clone()));
+        }
+        Ok(())
     }
 
     pub(super) fn to_start(&self, kind: Kind) -> PathBuf {

@@ -100,10 +100,8 @@ impl<'a> Session<'a> {
                 earlier.as_ref(),
             )?;
         } else {
+            options.directory.check(work.kind, false)?;
             directory = options.directory.to_start(work.kind);
-            if directory.is_dir() && log_path(&directory).exists() {
-                return Err(RunError::AlreadyExists(directory));
-            }
             agreed = request.start();
             log = Log::create(
                 &directory,

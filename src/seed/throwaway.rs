@@ -109,11 +109,11 @@ impl Throwaway {
         &self.note
     }
 
-    /// Deletes the account, and then its note.
-    pub async fn delete(self) -> Result<(), ServerError> {
-        self.account.delete().await?;
+    /// Deletes the account, and then its note. `false` if the server has no such account.
+    pub async fn delete(self) -> Result<bool, ServerError> {
+        let was_there = self.account.delete().await?;
         self.keep();
-        Ok(())
+        Ok(was_there)
     }
 
     /// Removes the note, so that no later command deletes the account.

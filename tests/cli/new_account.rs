@@ -608,3 +608,36 @@ fn resuming_before_the_first_write_makes_no_second_account() {
         .exits(0);
     assert_eq!(site.sandbox.accounts(), 1);
 }
+
+#[test]
+fn an_account_that_the_server_does_not_have_is_not_called_deleted() {
+    let site = Site::new(Version::V6_1);
+    let note = json!({ "origin": site.server.origin, "email": "resume-eval-00@example.test", "password": "0123456789abcdef" });
+    site.workspace
+        .write(&format!("{NOTES}/left.json"), note.to_string());
+    site.workspace
+        .run("validate")
+        .exits(0)
+        .says("nothing to delete")
+        .never_says("Deleted");
+    site.assert_nothing_is_left();
+}
+
+#[test]
+fn a_run_that_has_no_place_makes_no_account() {
+    let site = Site::new(Version::V6_1);
+    site.workspace
+        .run("run --new-account --resume")
+        .exits(2)
+        .says("nothing under runs/");
+    site.workspace
+        .run("run --new-account --resume --out out")
+        .exits(2)
+        .says("nothing under out/");
+    site.workspace.run("run --sandbox --out out").exits(0);
+    site.workspace
+        .run("run --new-account --out out")
+        .exits(3)
+        .says("holds a run already");
+    assert!(site.server.requests().is_empty());
+}
