@@ -22,7 +22,8 @@ impl Sandbox {
     pub(crate) fn tools_for(&self, access: Access) -> Vec<Tool> {
         let mut tools = self.tools().to_vec();
         if self.version >= Version::V6_1 && !access.can_write() {
-            tools.retain(is_marked_read_only);
+            // A saved catalog may have the gateway, which every key is shown.
+            tools.retain(|tool| is_marked_read_only(tool) || tool.name == "api_execute");
         }
         tools
     }

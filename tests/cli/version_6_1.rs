@@ -387,6 +387,15 @@ fn a_gateway_is_named_with_the_flag_that_it_needs() {
         .says("Add --allow-tool api_execute");
     assert_eq!(model.requests().len(), asked);
     workspace.run("run --allow-tool api_execute").exits(0);
+    workspace.run("doctor --save-catalog tools.json");
+    let stand_in = format!(
+        "{} sandbox --stdio --read-only --catalog tools.json",
+        crate::support::BINARY
+    );
+    workspace
+        .run(&format!("run -- {stand_in}"))
+        .exits(3)
+        .says("Add --allow-tool api_execute");
 
     let tool = |name: &str, reads: bool| json!({ "name": name, "inputSchema": {}, "annotations": { "readOnlyHint": reads } });
     let only_gateway = Server::mcp(
