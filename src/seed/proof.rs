@@ -153,7 +153,7 @@ fn remark_on_archived(suite: &Suite) -> Option<String> {
         .count();
     (archived > 0).then(|| {
         format!(
-            "5.2 holds {} as archived, without the day and reason of closing; no answer rests on those",
+            "5.2 holds {} as archived, at the stage reached and without the day and reason of closing. A model sees them only with includeArchived, and must take archived for closed",
             counted(archived, "closed application")
         )
     })

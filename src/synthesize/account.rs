@@ -211,3 +211,19 @@ fn posting(
         ..Application::default()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_posting_that_comes_up_twice_is_kept_once() {
+        let mut applications = ["a", "b", "a"].map(|url| Application {
+            url: Some(url.into()),
+            ..Application::default()
+        });
+        keep_within_limits(&mut applications);
+        let urls = applications.map(|application| application.url.unwrap_or_default());
+        assert_eq!(urls, ["a", "b", ""]);
+    }
+}
