@@ -29,11 +29,6 @@ pub struct Policy {
 }
 
 impl Policy {
-    /// Whether it allows any tool that is not marked read-only.
-    pub fn allows_more_than_reading(&self) -> bool {
-        self.allow_writes || !self.allowed.is_empty()
-    }
-
     /// Equality, whatever the order of the patterns.
     pub(super) fn is_same_as(&self, other: &Self) -> bool {
         self.allow_writes == other.allow_writes
