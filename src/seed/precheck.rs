@@ -10,7 +10,7 @@ use crate::{
     fixture::Suite,
     question::{Observer, Question, Solver},
     reactive_resume::{
-        Client, DocumentKind, Generation, PartialAccount, Piece, ReadOptions, ServerError,
+        Census, Client, DocumentKind, Generation, PartialAccount, Piece, ReadOptions, ServerError,
         schema::{APPLICATIONS, LETTERS, RESUMES},
     },
     record::{Access, Field, Located, Records, Role, Type},
@@ -19,7 +19,7 @@ use crate::{
 /// How an account differs from its suite, as far as a run's answers rest on it.
 #[derive(Debug)]
 pub struct Mismatch {
-    /// Whether its lists show nothing at all.
+    /// Whether it holds nothing, not even in Trash, and so could be seeded.
     pub is_empty_account: bool,
     /// The questions that have another answer there, or none.
     pub answers: Vec<LiveAnswer>,
@@ -61,14 +61,7 @@ pub async fn precheck(
     if wrong.is_empty() {
         return Ok(None);
     }
-    explain(
-        suite,
-        &wrong,
-        PartialAccount::new(client, options),
-        generation,
-    )
-    .await
-    .map(Some)
+    explain(suite, &wrong, client, options).await.map(Some)
 }
 
 /// Reads the whole lists, since a record that has lost its tag is not missing, and what the wrong
@@ -76,9 +69,11 @@ pub async fn precheck(
 async fn explain(
     suite: &Suite,
     wrong: &[&Question],
-    mut account: PartialAccount<'_>,
-    generation: Generation,
+    client: &Client,
+    options: ReadOptions,
 ) -> Result<Mismatch, ServerError> {
+    let generation = options.generation;
+    let mut account = PartialAccount::new(client, options);
     account
         .read([RESUMES, LETTERS, APPLICATIONS].map(Piece::List).into())
         .await?;
@@ -98,7 +93,7 @@ async fn explain(
         !drift.questions.is_empty()
     });
     Ok(Mismatch {
-        is_empty_account: live.listed() == 0,
+        is_empty_account: client.census(generation).await? == Census::default(),
         answers,
         drift,
     })

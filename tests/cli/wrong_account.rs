@@ -176,3 +176,25 @@ fn an_account_that_cannot_be_read_is_not_taken_for_right() {
         .says("5.2 cannot store all of this suite");
     assert!(model.requests().is_empty());
 }
+
+#[test]
+fn an_account_that_holds_only_trash_is_not_called_empty() {
+    let model = any_model();
+    let server = Server::sandbox();
+    let id = server.api(
+        "POST",
+        "/applications",
+        json!({ "company": "A", "role": "B" }),
+    );
+    server.api(
+        "DELETE",
+        &format!("/applications/{}", id.as_str().unwrap()),
+        Value::Null,
+    );
+    let workspace = Workspace::new().against(&server).with_model(&model);
+    workspace
+        .run("run")
+        .exits(3)
+        .never_says("is empty")
+        .says("`resume-eval seed --seed --new-account`");
+}
