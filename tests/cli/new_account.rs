@@ -641,3 +641,32 @@ fn a_run_that_has_no_place_makes_no_account() {
         .says("holds a run already");
     assert!(site.server.requests().is_empty());
 }
+
+#[test]
+fn a_key_that_cannot_be_replaced_says_why() {
+    let made = AtomicUsize::new(0);
+    let site = Site::tampering(Version::V6_1, move |request, pass| {
+        match request.is("POST", "/api-keys") && made.fetch_add(1, SeqCst) > 0 {
+            true => Reply::new(500, json!({ "code": "NO_MORE_KEYS" })),
+            false => pass(request),
+        }
+    })
+    .with_quota(10);
+    site.workspace
+        .run("run --new-account")
+        .exits(4)
+        .says("no other could be made")
+        .says("NO_MORE_KEYS");
+    // Requests that waited for the new key do not each ask again.
+    assert_eq!(site.count("POST", "/api-keys"), 2);
+    site.assert_nothing_is_left();
+}
+
+#[test]
+fn a_lone_quote_in_the_env_file_hides_no_key() {
+    let site = Site::new(Version::V6_1);
+    site.workspace.write(".env", "NAME=O'Brien\n");
+    site.workspace.run("seed --seed --new-account").exits(0);
+    site.workspace.run("verify").exits(0);
+    assert!(site.workspace.read(".env").ends_with("\nNAME=O'Brien\n"));
+}

@@ -257,7 +257,7 @@ fn an_application_in_trash_is_not_nothing() {
 }
 
 #[test]
-fn a_scenario_may_delete_an_application_on_either_version() {
+fn a_deleted_applications_move_to_trash_fails_no_scenario() {
     let workspace = Workspace::initialised();
     workspace.write(
         "fixture/scenarios.yaml",
@@ -404,4 +404,19 @@ fn a_gateway_is_named_with_the_flag_that_it_needs() {
         .run_on(&only_gateway, "")
         .exits(3)
         .says("Add --allow-tool api_execute");
+}
+
+#[test]
+fn resuming_is_refused_while_an_application_is_in_trash() {
+    let server = Server::tampering(|request, pass| match request.is("POST", "/interviews") {
+        true => Reply::lost(),
+        false => pass(request),
+    });
+    let workspace = Workspace::new().against(&server);
+    workspace.run("seed --seed").exits(4);
+    trash_an_application(&server);
+    workspace
+        .run("seed --seed --resume")
+        .exits(3)
+        .says("Trash holds 1 application");
 }
