@@ -55,7 +55,7 @@ pub(super) struct Args {
     /// Allow every tool
     #[arg(long)]
     allow_writes: bool,
-    /// Show the model every tool that the key is listed; calls to those not allowed are blocked and counted
+    /// Show the model every tool that the server lists; calls to those not allowed are blocked and counted
     #[arg(long)]
     offer_all_tools: bool,
     /// Seconds for one tool call
