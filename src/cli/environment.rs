@@ -87,16 +87,6 @@ impl Environment {
             .collect()
     }
 
-    /// Our key variables, and any other that holds a copy of one.
-    pub fn variables_with_keys(&self) -> Vec<std::ffi::OsString> {
-        let keys = self.all_keys();
-        let holds_key = |value: &str| keys.iter().any(|key| key.scrub(value.into()) != value);
-        let copies = std::env::vars_os()
-            .filter(|(_, value)| holds_key(&value.to_string_lossy()))
-            .map(|(name, _)| name);
-        KEYS.iter().map(Into::into).chain(copies).collect()
-    }
-
     pub fn key(&self, name: &str) -> Result<Option<Key>, Failure> {
         self.secret(name)?
             .map(|value| Key::new(value.expose_secret()))

@@ -202,7 +202,8 @@ fn users_server(
         let command = ChildCommand {
             program: program.clone(),
             arguments: arguments.to_vec(),
-            withheld: environment.variables_with_keys(),
+            secrets: environment.all_keys(),
+            ..ChildCommand::default()
         };
         return Ok((Server::child(command), None));
     }

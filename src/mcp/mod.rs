@@ -7,7 +7,7 @@ mod server;
 
 use std::{collections::HashMap, time::Duration};
 
-pub use reqwest::header::HeaderName;
+pub use reqwest::header::{HeaderName, HeaderValue};
 pub use rmcp::model::Tool;
 use rmcp::{
     RoleClient,
@@ -45,17 +45,19 @@ pub enum Endpoint {
         url: Url,
         /// Sent with every request.
         headers: Vec<(HeaderName, Key)>,
+        /// Sent too, and not secret, so never redacted.
+        plain_headers: Vec<(HeaderName, HeaderValue)>,
     },
     /// A program that speaks MCP on its standard input and output.
     Child(ChildCommand),
 }
 
 impl Endpoint {
-    /// The values of its headers.
+    /// What must be redacted from all that it says.
     pub(crate) fn keys(&self) -> Vec<Key> {
         match self {
             Self::Http { headers, .. } => headers.iter().map(|(_, key)| key.clone()).collect(),
-            Self::Child(_) => Vec::new(),
+            Self::Child(command) => command.secrets.clone(),
         }
     }
 }
@@ -97,7 +99,10 @@ impl Connection {
     /// Connects. `timeout` bounds the handshake and each later request.
     pub async fn open(endpoint: &Endpoint, timeout: Duration) -> Result<Self, McpError> {
         let keys = endpoint.keys();
-        let child_errors = child::ErrorTail::default();
+        let child_errors = match endpoint {
+            Endpoint::Child(command) => child::ErrorTail::of(command),
+            Endpoint::Http { .. } => child::ErrorTail::default(),
+        };
         let patience = timeout.max(LEAST_PATIENCE);
         let attempt = async |mode| {
             tokio::time::timeout(patience, handshake(endpoint, mode, &child_errors))
@@ -236,11 +241,16 @@ async fn handshake(
     )
     .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE);
     Ok(match endpoint {
-        Endpoint::Http { url, headers } => {
+        Endpoint::Http {
+            url,
+            headers,
+            plain_headers,
+        } => {
             let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
             config.custom_headers = headers
                 .iter()
                 .map(|(name, key)| (name.clone(), key.header("")))
+                .chain(plain_headers.iter().cloned())
                 .collect::<HashMap<_, _>>();
             // Our callers set the real bound.
             (

@@ -31,7 +31,11 @@ impl Server {
         };
         Self {
             name: format!("{}{path}", url.origin().ascii_serialization()),
-            endpoint: Endpoint::Http { url, headers },
+            endpoint: Endpoint::Http {
+                url,
+                headers,
+                plain_headers: Vec::new(),
+            },
             has_built_in_catalog: false,
         }
     }

@@ -268,6 +268,7 @@ impl Client {
     /// The server's MCP endpoint, with this client's key.
     pub(crate) fn mcp_endpoint(&self) -> Endpoint {
         Endpoint::Http {
+            plain_headers: Vec::new(),
             url: self.origin.url(["mcp"]),
             headers: vec![(
                 reqwest::header::HeaderName::from_static("x-api-key"),

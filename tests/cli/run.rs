@@ -125,7 +125,8 @@ fn a_child_server_works_and_gets_none_of_our_keys() {
         .with_model(&model)
         .set("COPY", MODEL_KEY)
         .set("MCP_EVALUATION_API_KEY", "x")
-        .set("ITS_OWN", "kept");
+        .set("ANTHROPIC_AUTH_TOKEN", "token")
+        .set("HOME", "/home/someone");
     workspace
         .run(&format!(
             "run --min-score 1 -- sh -c 'env > env.txt; exec {BINARY} sandbox --stdio'"
@@ -133,7 +134,8 @@ fn a_child_server_works_and_gets_none_of_our_keys() {
         .exits(0);
     let inherited = workspace.read("env.txt");
     assert!(
-        inherited.contains("ITS_OWN=kept")
+        inherited.contains("HOME=/home/someone")
+            && !inherited.contains("TOKEN")
             && !inherited.contains(MODEL_KEY)
             && !inherited.contains("API_KEY")
     );
