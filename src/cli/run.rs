@@ -52,6 +52,9 @@ pub(super) struct Args {
     /// Also allow tools whose names match, though they are not marked read-only
     #[arg(long, value_name = "GLOB")]
     allow_tool: Vec<String>,
+    /// Never run tools whose names match, whatever else allows them
+    #[arg(long, value_name = "GLOB")]
+    deny_tool: Vec<String>,
     /// Allow every tool
     #[arg(long)]
     allow_writes: bool,
@@ -61,6 +64,9 @@ pub(super) struct Args {
     /// Seconds for one tool call
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = session::seconds)]
     call_timeout: Duration,
+    /// Let all attempts share one MCP session, for a server that is slow to start or cannot run twice at once
+    #[arg(long)]
+    shared_session: bool,
     #[command(flatten)]
     session: SessionArgs,
     /// Any MCP server as a program on standard input and output
@@ -92,6 +98,7 @@ impl Args {
     fn policy(&self) -> Policy {
         Policy {
             allowed: self.allow_tool.clone(),
+            denied: self.deny_tool.clone(),
             allow_writes: self.allow_writes,
             offer_all: self.offer_all_tools,
         }
@@ -173,6 +180,7 @@ impl Asking<'_> {
             server,
             policy: self.args.policy(),
             call_timeout: self.args.call_timeout,
+            shared_session: self.args.shared_session,
         };
         let view = ProgressView::new(self.global, self.environment)?;
         let show = move |progress: Progress| view.show(progress);

@@ -40,6 +40,8 @@ pub struct ToolAccess {
     pub policy: Policy,
     /// Time for one call.
     pub call_timeout: Duration,
+    /// Let all attempts use one session, and so one process, in place of one each.
+    pub shared_session: bool,
 }
 
 impl ToolAccess {
@@ -49,6 +51,7 @@ impl ToolAccess {
             server,
             policy: Policy::default(),
             call_timeout: Duration::from_secs(60),
+            shared_session: false,
         }
     }
 }

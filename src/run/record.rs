@@ -284,6 +284,16 @@ impl Task {
     pub(crate) fn substance(&self) -> (&String, &Option<String>, &String) {
         (&self.prompt, &self.expected, &self.conditions)
     }
+
+    /// Equal for a question that is asked twice, or in two runs, however its lines are wrapped.
+    pub(crate) fn identity(&self) -> (String, &str) {
+        let words: Vec<_> = self.prompt.split_whitespace().collect();
+        // Scenarios have no answer, and two may make the same request of different accounts.
+        (
+            words.join(" "),
+            self.expected.as_deref().unwrap_or(&self.id),
+        )
+    }
 }
 
 impl Attempt {

@@ -22,6 +22,8 @@ pub(crate) const MOST_OPENAI_TOOLS: usize = 128;
 pub struct Policy {
     /// Glob patterns of further tools to allow.
     pub allowed: Vec<String>,
+    /// Glob patterns of tools that are never run, whatever else allows them.
+    pub denied: Vec<String>,
     /// Allow every tool.
     pub allow_writes: bool,
     /// Show every tool, whether or not it may be called.
