@@ -29,9 +29,12 @@ pub(super) struct SessionArgs {
     /// Model requests in one attempt [default: 20 for a question, 10 for a scenario]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=10_000))]
     max_turns: Option<u32>,
-    /// Seconds for one attempt [default: 600 for a question, 120 for a scenario]
+    /// Seconds of the model's own time in one attempt [default: 600 for a question, 120 for a scenario]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
+    /// Seconds after which a request to the model is sent again [default: twice --timeout, up to 600 or --timeout]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    request_timeout: Option<Duration>,
     /// Stop once this many tokens are spent; requests under way may go over
     #[arg(long, value_name = "N")]
     token_budget: Option<u64>,
@@ -85,6 +88,7 @@ impl SessionArgs {
             trials: self.trials,
             max_turns: self.max_turns,
             timeout: self.timeout,
+            request_timeout: self.request_timeout,
             concurrency: self.concurrency.map(usize::from),
             token_budget: self.token_budget,
             secrets: environment.all_keys(),
@@ -166,6 +170,10 @@ impl ProgressView {
     pub fn show(&self, progress: Progress) {
         match progress {
             Progress::Note(note) => terminal::note(&format!("note: {note}")),
+            Progress::Retrying { .. } => match self.bar.get() {
+                Some(bar) => bar.suspend(|| narrate(progress)),
+                None => narrate(progress),
+            },
             _ if self.is_verbose => narrate(progress),
             Progress::Began { pending } => {
                 self.bar
@@ -190,6 +198,10 @@ fn narrate(progress: Progress) {
             tool,
             id,
         } => (task, trial, format!("call {tool} ({id})")),
+        Progress::Retrying { task, trial, cause } => {
+            let cause = cause.lines().next().unwrap_or_default();
+            (task, trial, format!("retrying: {cause}"))
+        }
         Progress::Ended {
             task,
             trial,

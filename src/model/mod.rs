@@ -6,7 +6,7 @@ use std::{cell::Cell, time::Duration};
 
 use reqwest::header::{HeaderMap, HeaderValue};
 use serde_json::Value;
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
 use url::Url;
 
 pub use self::wire::Api;
@@ -19,6 +19,10 @@ use crate::{
 };
 
 const RETRIES: u32 = 4;
+/// Fewer, since each takes so long to show.
+const MOST_HANGS: u32 = 3;
+/// What the providers' SDKs give one request.
+pub(crate) const USUAL_REQUEST_TIME: Duration = Duration::from_secs(600);
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(120);
 
@@ -51,14 +55,25 @@ pub struct UnusableAddress(String);
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum ModelError {
-    #[error("the conversation is too long for the model")]
-    Overflow,
+    /// The conversation is too long for the model.
+    #[error("{0}")]
+    Overflow(String),
+    /// The request is too large for something on the way to the model.
+    #[error("{0}")]
+    TooLarge(String),
     /// This request failed; another may not.
     #[error("{0}")]
     Outage(String),
     /// Every request would fail.
     #[error("{0}")]
     Fatal(String),
+}
+
+/// When a request counts as hung, and who is told before it is sent again.
+#[derive(Clone, Copy)]
+pub(crate) struct Patience<'a> {
+    pub time: Duration,
+    pub on_hang: &'a dyn Fn(&str),
 }
 
 enum Failure {
@@ -135,17 +150,44 @@ impl Provider {
         preamble: &Preamble,
         messages: &str,
     ) -> Result<Completion, ModelError> {
-        let (mut retries, start) = (0, Instant::now());
+        let patience = Patience {
+            time: USUAL_REQUEST_TIME,
+            on_hang: &|_| (),
+        };
+        self.complete_within(patience, preamble, messages).await
+    }
+
+    pub(crate) async fn complete_within(
+        &self,
+        patience: Patience<'_>,
+        preamble: &Preamble,
+        messages: &str,
+    ) -> Result<Completion, ModelError> {
+        let mut retries = 0;
+        let mut hangs = 0;
         loop {
             while self.paused_until.get() > Instant::now() {
                 sleep_until(self.paused_until.get()).await;
             }
-            let delay = start.elapsed();
-            let (cause, asked, affects_all) = match self.request(preamble.body(messages)).await {
+            let start = Instant::now();
+            let Ok(reply) = timeout(patience.time, self.request(preamble.body(messages))).await
+            else {
+                let seconds = patience.time.as_secs_f64();
+                let cause = format!("no reply from {} within {seconds} s", self.origin());
+                hangs += 1;
+                if hangs == MOST_HANGS {
+                    return Err(ModelError::Outage(format!(
+                        "{cause}, on {hangs} tries; --timeout raises it, or --request-timeout"
+                    )));
+                }
+                (patience.on_hang)(&cause);
+                continue;
+            };
+            let (cause, asked, affects_all) = match reply {
                 Ok(completion) => {
                     self.has_replied.set(true);
                     return Ok(Completion {
-                        delay,
+                        time: start.elapsed(),
                         ..completion
                     });
                 }
@@ -237,8 +279,7 @@ impl Provider {
         let variables = self.api.to_string().to_uppercase();
         let fatal = |cure: String| Failure::Final(ModelError::Fatal(format!("{cause}; {cure}")));
         match status {
-            413 => Failure::Final(ModelError::Overflow),
-            400 | 422 | 500
+            400 | 413 | 422 | 500
                 if says(&[
                     "maximum number of tokens allowed",
                     "context_length",
@@ -250,8 +291,9 @@ impl Provider {
                     "prompt is too long",
                 ]) =>
             {
-                Failure::Final(ModelError::Overflow)
+                Failure::Final(ModelError::Overflow(cause))
             }
+            413 => Failure::Final(ModelError::TooLarge(cause)),
             _ if status == 402
                 || says(&["insufficient_quota", "credit balance", "usage limits"]) =>
             {

@@ -36,8 +36,8 @@ pub(crate) struct Completion {
     pub stop: Stop,
     /// The assistant's message, to be sent back.
     pub message: String,
-    /// Time that went on pauses and failed requests before this one.
-    pub delay: Duration,
+    /// How long the request took that gave it, without pauses and failed requests.
+    pub time: Duration,
 }
 
 /// A request's body up to the conversation, serialized once for all attempts.
@@ -46,6 +46,10 @@ pub(crate) struct Preamble(String);
 impl Preamble {
     pub fn body(&self, messages: &str) -> String {
         [&self.0, messages, "]}"].concat()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.0.len()
     }
 }
 
@@ -185,7 +189,7 @@ fn parse_message(body: &str) -> serde_json::Result<Completion> {
             Some("model_context_window_exceeded") => Stop::ContextFull,
             _ => Stop::Done,
         },
-        delay: Duration::ZERO,
+        time: Duration::ZERO,
         message: format!(
             r#"{{"role":"assistant","content":{}}}"#,
             message.content.get()
@@ -281,7 +285,7 @@ fn parse_chat_completion(body: &str) -> serde_json::Result<Completion> {
             usage,
         },
         stop,
-        delay: Duration::ZERO,
+        time: Duration::ZERO,
         message: Value::Object(message).to_string(),
     })
 }

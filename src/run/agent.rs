@@ -3,10 +3,9 @@
 use std::{borrow::Cow, cell::Cell, time::Duration};
 
 use serde_json::{Map, Value};
-use tokio::time::{Instant, timeout};
+use tokio::time::Instant;
 
 use super::{
-    clock::Clock,
     log::{At, Event, Log},
     record::{Attempt, Call, CallResult, CallStatus, Ending, Turn},
     toolbox::Toolbox,
@@ -14,7 +13,7 @@ use super::{
 use crate::{
     files::FileError,
     mcp::{McpError, ToolResult, Tools},
-    model::{Api, Completion, ModelError, Preamble, Provider, Stop},
+    model::{Api, Completion, ModelError, Patience, Preamble, Provider, Stop},
 };
 
 /// Starts every message of ours, so that none is taken for a tool's.
@@ -36,7 +35,10 @@ pub(crate) struct Agent<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Limits {
     pub turns: u32,
+    /// For the model's own time: that of the requests which it answered.
     pub time: Duration,
+    /// After this long, one request counts as hung.
+    pub request_time: Duration,
 }
 
 /// A reason to stop the whole run.
@@ -75,7 +77,7 @@ struct Conversation<'a, T> {
     agent: &'a Agent<'a>,
     tools: &'a T,
     at: At,
-    clock: Clock,
+    limits: Limits,
     /// A server's internal error that no later call got past. The model is told, since it may find another way.
     server_fault: Option<String>,
 }
@@ -96,26 +98,17 @@ impl Agent<'_> {
             agent: self,
             tools,
             at,
-            clock: Clock::start(),
+            limits,
             server_fault: None,
         };
-        // The turns live outside the future, so that they survive its timeout.
-        let talk = conversation.run(prompt, limits.turns, &mut attempt.turns);
-        attempt.ending = match timeout(limits.time, talk).await {
-            Ok(Ok(ending) | Err(Break::Attempt(ending))) => ending,
-            Ok(Err(Break::Run(halt))) => {
+        attempt.ending = match conversation.run(prompt, &mut attempt.turns).await {
+            Ok(ending) | Err(Break::Attempt(ending)) => ending,
+            Err(Break::Run(halt)) => {
                 attempt.ending = Ending::Unfinished(halt.0.clone());
                 // The log may be what failed.
                 self.log.write_ending(&attempt).ok();
                 return Err(halt);
             }
-            Err(_) if conversation.clock.was_kept_waiting(limits.time) => {
-                Ending::Unfinished(format!(
-                    "the time limit of {} s went on waiting for the provider or the server; --timeout raises it",
-                    limits.time.as_secs_f64()
-                ))
-            }
-            Err(_) => Ending::TimeLimit,
         };
         attempt.millis = start.elapsed().as_millis() as u64;
         Ok(attempt)
@@ -143,29 +136,28 @@ impl Agent<'_> {
 }
 
 impl<T: Tools> Conversation<'_, T> {
-    async fn run(
-        &mut self,
-        prompt: &str,
-        most_turns: u32,
-        turns: &mut Vec<Turn>,
-    ) -> Result<Ending, Break> {
+    async fn run(&mut self, prompt: &str, turns: &mut Vec<Turn>) -> Result<Ending, Break> {
         let agent = self.agent;
         let mut messages = Api::user_message(prompt);
+        let mut model_time = Duration::ZERO;
         loop {
             let Completion {
                 mut turn,
                 stop,
                 message,
-                delay,
+                time,
             } = self.ask(turns.len(), &messages).await?;
-            self.clock.step(delay);
+            model_time += time;
             let permissions = agent.admit_calls(&mut turn);
             agent.log.write(&Event::Reply {
                 at: self.at,
                 reply: Cow::Borrowed(&turn),
             })?;
-            let is_last_turn = turns.len() + 1 >= most_turns as usize;
+            let is_last_turn = turns.len() + 1 >= self.limits.turns as usize;
             let turn = turns.push_mut(turn);
+            if model_time > self.limits.time {
+                return Ok(Ending::TimeLimit);
+            }
             if let Some(ending) = self.ending_after(turn, stop, is_last_turn) {
                 return Ok(ending);
             }
@@ -206,18 +198,44 @@ impl<T: Tools> Conversation<'_, T> {
             return Err(Break::Run(Halt("the token budget is spent".into())));
         }
         agent.log.write(&Event::Asking { at: self.at, turn })?;
-        let completion = match agent.provider.complete(&agent.preamble, messages).await {
+        let patience = Patience {
+            time: self.limits.request_time,
+            on_hang: &|cause| agent.log.write_retry(self.at, cause),
+        };
+        let asking = agent
+            .provider
+            .complete_within(patience, &agent.preamble, messages);
+        let completion = match asking.await {
             Ok(completion) => completion,
-            Err(ModelError::Overflow) => return Err(Break::Attempt(Ending::ContextOverflow)),
-            Err(ModelError::Outage(cause)) => {
-                return Err(Break::Attempt(Ending::Unfinished(cause)));
-            }
-            Err(ModelError::Fatal(cause)) => return Err(Break::Run(Halt(cause))),
+            Err(error) => return Err(self.break_for(error, turn, messages)),
         };
         if let Some(left) = &agent.budget {
             left.set(left.get().saturating_sub(completion.turn.usage.total()));
         }
         Ok(completion)
+    }
+
+    /// What it means that a request got no reply.
+    fn break_for(&self, error: ModelError, turn: usize, messages: &str) -> Break {
+        let agent = self.agent;
+        let kilobytes = (agent.preamble.bytes() + messages.len()).div_ceil(1_000);
+        let cause = match error {
+            ModelError::Fatal(cause) => return Break::Run(Halt(cause)),
+            ModelError::Outage(cause) => return Break::Attempt(Ending::Unfinished(cause)),
+            // The model chose the calls that filled its context.
+            ModelError::Overflow(_) if turn > 0 => return Break::Attempt(Ending::ContextOverflow),
+            ModelError::Overflow(cause) => format!(
+                "the first request is too long for the model's context, with {kilobytes} KB of tools, prompt and question; \
+                 offer fewer tools with --deny-tool, lower --max-tokens, or give the model a larger context ({cause})"
+            ),
+            ModelError::TooLarge(cause) => format!(
+                "a request of {kilobytes} KB is too large (413) for the provider or a proxy before it; \
+                 raise its limit on size, or offer fewer tools with --deny-tool ({cause})"
+            ),
+        };
+        // Other questions may fit. If none does, the run is refused for this cause.
+        agent.provider.was_refused.set(true);
+        Break::Attempt(Ending::Unfinished(cause))
     }
 
     /// Makes or declines one call, and logs it.
@@ -250,7 +268,6 @@ impl<T: Tools> Conversation<'_, T> {
         };
         let result = CallResult::new(status, log.scrub(text), start.elapsed());
         log.write_result(self.at, index, &result)?;
-        self.clock.step(Duration::ZERO);
         Ok(result)
     }
 

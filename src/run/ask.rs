@@ -3,9 +3,7 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use super::{
-    DEFAULT_CONCURRENCY, Kind, Options, Outcome, Policy, Questions, RunError,
-    agent::Limits,
-    schedule,
+    DEFAULT_CONCURRENCY, Kind, Options, Outcome, Policy, Questions, RunError, schedule,
     session::{Opened, Session, Work},
     toolbox::Toolbox,
 };
@@ -99,10 +97,10 @@ pub async fn ask(
     drop(earlier);
     drop(catalog);
 
-    let limits = Limits {
-        turns: session.turn_limit(None),
-        time: options.timeout.unwrap_or(DEFAULT_TIME),
-    };
+    let limits = options.limits(
+        session.turn_limit(None),
+        options.timeout.unwrap_or(DEFAULT_TIME),
+    );
     // The attempts share the server, so one's write could change another's answer.
     let default_concurrency = if toolbox.may_write {
         1

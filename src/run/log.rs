@@ -76,6 +76,11 @@ pub(crate) enum Event<'a> {
         stored: bool,
         text: Cow<'a, str>,
     },
+    /// A request hung or broke off, and is sent again.
+    Retrying {
+        at: At,
+        cause: Cow<'a, str>,
+    },
     Finished {
         at: At,
         ending: Cow<'a, Ending>,
@@ -215,6 +220,12 @@ impl Log<'_> {
             self.stored.borrow_mut().insert(digest.clone());
         }
         Ok(digest)
+    }
+
+    pub fn write_retry(&self, at: At, cause: &str) {
+        let cause = Cow::Owned(self.scrub(cause.to_owned()));
+        // If the log cannot be written, the next line that matters stops the run.
+        self.write(&Event::Retrying { at, cause }).ok();
     }
 
     pub fn write_ending(&self, attempt: &Attempt) -> Result<(), FileError> {

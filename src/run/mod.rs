@@ -6,7 +6,6 @@
 
 pub(crate) mod agent;
 mod ask;
-mod clock;
 mod directory;
 mod error;
 mod format_1;

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
-use super::{Directory, Ending, MOST_TRIALS, Note, RunError};
-use crate::Key;
+use super::{Directory, Ending, MOST_TRIALS, Note, RunError, agent::Limits};
+use crate::{Key, model::USUAL_REQUEST_TIME};
 
 const MOST_TURNS: usize = 10_000;
 const MOST_CONCURRENCY: usize = 512;
@@ -22,8 +22,12 @@ pub struct Options<'a> {
     pub trials: Option<u32>,
     /// Model requests in one attempt. By default 20 for a question, and a scenario's own or else 10.
     pub max_turns: Option<u32>,
-    /// Time for one attempt. By default 600 s for a question, and a scenario's own or else 120 s.
+    /// The model's own time in one attempt, without tools, pauses and failed requests. By default 600 s for a
+    /// question, and a scenario's own or else 120 s.
     pub timeout: Option<Duration>,
+    /// After this long a request to the model counts as hung, and is sent again. By default twice `timeout`, but no
+    /// more than 600 s unless `timeout` is.
+    pub request_timeout: Option<Duration>,
     /// Attempts at once. By default 16, or 1 if they may write to a shared server.
     pub concurrency: Option<usize>,
     /// Stops the run once this many tokens are spent. Requests under way may go over.
@@ -58,6 +62,12 @@ pub enum Progress<'a> {
         tool: &'a str,
         id: &'a str,
     },
+    /// A request to the model or the server hung or broke off, and is sent again.
+    Retrying {
+        task: &'a str,
+        trial: u32,
+        cause: &'a str,
+    },
     /// An attempt has ended.
     Ended {
         task: &'a str,
@@ -74,6 +84,17 @@ impl Options<'_> {
         check_range("trials", trials, MOST_TRIALS as usize)?;
         check_range("max_turns", max_turns, MOST_TURNS)?;
         check_range("concurrency", self.concurrency, MOST_CONCURRENCY)
+    }
+
+    /// The limits of an attempt that has these turns and this much time.
+    pub(crate) fn limits(&self, turns: u32, time: Duration) -> Limits {
+        // A reply that comes after the time limit shows a slow model, which has failed. Only silence is retried.
+        let patience = time.saturating_mul(2).min(time.max(USUAL_REQUEST_TIME));
+        Limits {
+            turns,
+            time,
+            request_time: self.request_timeout.unwrap_or(patience),
+        }
     }
 
     pub(crate) fn report(&self, progress: Progress) {

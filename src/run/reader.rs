@@ -113,7 +113,7 @@ impl Reader {
                     run.attempts.push(Attempt::new(at));
                 }
             }
-            Event::Asking { .. } | Event::Calling { .. } => {}
+            Event::Asking { .. } | Event::Calling { .. } | Event::Retrying { .. } => {}
             Event::Reply { at, reply } => {
                 let has_one_trial = run.settings.trials == 1;
                 let turn = self.compact(reply.into_owned(), has_one_trial);

@@ -278,6 +278,14 @@ fn report_event(event: &Event, ids: &[String], options: &Options) {
             tool,
             id,
         },
+        Event::Retrying {
+            at: (task, trial),
+            cause,
+        } => Progress::Retrying {
+            task: &ids[*task],
+            trial: *trial,
+            cause,
+        },
         Event::Finished {
             at: (task, trial),
             ending,
@@ -305,7 +313,7 @@ fn why_never_answered<'a>(
     }
     let never_reached = provider.was_unreachable.get() && !provider.was_reached.get();
     match &run.attempts.last()?.ending {
-        Ending::Unfinished(cause) if never_reached => Some(cause),
+        Ending::Unfinished(cause) if never_reached || provider.was_refused.get() => Some(cause),
         _ => None,
     }
 }

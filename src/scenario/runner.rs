@@ -104,10 +104,8 @@ fn limits(scenario: &Scenario, session: &Session, options: &Options) -> Limits {
     let own_time = scenario
         .seconds
         .map(|seconds| Duration::from_secs(seconds.into()));
-    Limits {
-        turns: session.turn_limit(scenario.turns),
-        time: options.timeout.or(own_time).unwrap_or(DEFAULT_TIME),
-    }
+    let time = options.timeout.or(own_time).unwrap_or(DEFAULT_TIME);
+    options.limits(session.turn_limit(scenario.turns), time)
 }
 
 /// One attempt on a fresh instance, with the evidence of what it changed.

@@ -23,6 +23,17 @@ fn error(status: u16, message: &str) -> Reply {
     Reply::new(status, json!({ "error": { "message": message } })).header("retry-after", "0")
 }
 
+/// Relays until the conversation holds so many results.
+fn refusing(results: usize, refusal: Reply) -> Server {
+    Server::scripted(move |request| {
+        if Conversation::of(request).results.len() < results {
+            relayed(request)
+        } else {
+            refusal.clone()
+        }
+    })
+}
+
 #[test]
 fn a_model_that_runs_out_of_turns_tokens_time_or_context_has_failed() {
     let endless = |pause| {
@@ -42,13 +53,10 @@ fn a_model_that_runs_out_of_turns_tokens_time_or_context_has_failed() {
         .run_on(&server, "--timeout 2 --max-turns 999")
         .exits(0)
         .says("hit the time limit");
-    Workspace::asking(
-        1,
-        &Server::scripted(|_| error(400, "prompt is too long: 9 > 8")),
-    )
-    .run_on(&server, "")
-    .exits(0)
-    .says("overflowed its context");
+    Workspace::asking(1, &refusing(1, error(400, "prompt is too long: 9 > 8")))
+        .run_on(&server, "")
+        .exits(0)
+        .says("overflowed its context");
 
     for provider in ["anthropic", "openai"] {
         let cut = Server::scripted(|request| {
@@ -239,6 +247,7 @@ fn a_failing_server_a_hang_or_a_spent_budget_is_no_wrong_answer() {
     Workspace::asking(1, &Server::scripted(move |_| hanging()))
         .run_on(&lookup, "--timeout 0.2")
         .exits(4)
+        .says("within 0.4 s, on 3 tries")
         .says("--timeout raises it");
     Workspace::asking(5, &model)
         .run_on(&lookup, "--token-budget 400 --concurrency 1")
@@ -302,4 +311,95 @@ fn one_retry_does_not_excuse_a_time_limit() {
         .exits(0)
         .says("(0 of 2");
     assert!(model.requests().len() > 4, "the fault never came");
+}
+
+#[test]
+fn slow_tools_and_pauses_take_none_of_the_models_time() {
+    let lookup = Server::lookup();
+    let slow_tool = Server::scripted(move |request| {
+        if !request.tool().is_empty() {
+            std::thread::sleep(Duration::from_millis(1_500));
+        }
+        request.send(&lookup.origin)
+    });
+    let has_paused = AtomicBool::new(false);
+    let pausing = Server::scripted(move |request| {
+        if has_paused.swap(true, SeqCst) {
+            relayed(request)
+        } else {
+            error(429, "wait").header("retry-after", "1.5")
+        }
+    });
+    Workspace::asking(1, &pausing)
+        .run_on(&slow_tool, "--timeout 1 --min-score 1")
+        .exits(0);
+}
+
+#[test]
+fn a_late_reply_has_failed_but_a_hung_request_is_retried_in_sight() {
+    let slow_at_first = |delay: u64| {
+        let is_first = AtomicBool::new(true);
+        model(move |it| {
+            if is_first.swap(false, SeqCst) {
+                std::thread::sleep(Duration::from_millis(delay));
+            }
+            relay(it)
+        })
+    };
+    let server = Server::lookup();
+    Workspace::asking(1, &slow_at_first(300))
+        .run_on(&server, "--timeout 0.2 --request-timeout 30")
+        .exits(0)
+        .says("hit the time limit")
+        .never_says("retrying");
+    let hanging = slow_at_first(10_000);
+    let workspace = Workspace::asking(1, &hanging);
+    workspace
+        .run_on(&server, "--timeout 1 --min-score 1")
+        .exits(0)
+        .says("[1 trial 1] retrying: no reply from")
+        .says("within 2 s");
+    assert!(workspace.read("out/run.jsonl").contains("retrying"));
+}
+
+#[test]
+fn a_request_that_cannot_fit_is_refused_and_is_no_score() {
+    let server = Server::lookup();
+    let proxy = Reply::new(413, "<h1>Request Entity Too Large</h1>");
+    for (refusal, cause) in [
+        (proxy.clone(), "too large (413) for the provider or a proxy"),
+        (
+            error(400, "prompt is too long: 9 > 8"),
+            "the first request is too long for the model's context",
+        ),
+    ] {
+        for questions in [1, 40] {
+            let model = refusing(0, refusal.clone());
+            let workspace = Workspace::asking(questions, &model);
+            workspace
+                .run_on(&server, "")
+                .exits(3)
+                .says(cause)
+                .never_says("Score");
+            assert!(!workspace.path("out").exists());
+        }
+    }
+    Workspace::asking(1, &refusing(1, proxy))
+        .run_on(&server, "")
+        .exits(4)
+        .says("too large (413)")
+        .says("No score");
+}
+
+#[test]
+fn one_question_that_cannot_fit_does_not_stop_the_others() {
+    let model = Server::scripted(|request| match &*Conversation::of(request).prompt {
+        "Question 1?" => error(400, "prompt is too long: 9 > 8"),
+        _ => relayed(request),
+    });
+    Workspace::asking(3, &model)
+        .run_on(&Server::lookup(), "--concurrency 1")
+        .exits(4)
+        .says("Score: 100% (2 of 2")
+        .says("the first request is too long");
 }
