@@ -1,116 +1,219 @@
 //! One session with a server.
 
-use std::{collections::HashMap, time::Duration};
+use std::{
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    time::Duration,
+};
 
 use rmcp::{
-    RoleClient,
+    ClientHandler, RoleClient,
     model::{
         CallToolRequest, CallToolRequestParams, ClientConfig, Implementation, ProtocolVersion,
-        ServerResult,
+        ReadResourceRequestParams, ServerResult,
     },
-    service::{ClientLifecycleMode, ClientServiceExt, PeerRequestOptions, RunningService},
-    transport::{
-        StreamableHttpClientTransport, streamable_http_client::StreamableHttpClientTransportConfig,
-    },
+    service::{NotificationContext, PeerRequestOptions, RunningService},
 };
 use serde_json::{Map, Value};
 
-use super::{Endpoint, McpError, Tool, ToolResult, Tools, child, http_client};
+use super::{
+    Catalog, Connector, Endpoint, McpError, Request, Tool, ToolResult, Tools, process::Process,
+};
 use crate::{
-    http,
     json::rewrite_strings,
     secret::{Key, scrub},
 };
 
-const MOST_TOOL_PAGES: usize = 1_000;
+const MOST_PAGES: usize = 1_000;
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 /// For the handshake and the tool list: a child may have to be downloaded before it can answer.
-const LEAST_PATIENCE: Duration = Duration::from_secs(30);
+pub(super) const LEAST_PATIENCE: Duration = Duration::from_secs(30);
 const MOST_WAITS: usize = 8;
+const METHOD_NOT_FOUND: i32 = -32601;
 
 /// A server that has finished its handshake.
 pub struct Connection {
-    service: RunningService<RoleClient, ClientConfig>,
-    keys: Vec<Key>,
-    timeout: Duration,
-    child_errors: child::ErrorTail,
+    pub(super) service: RunningService<RoleClient, Listener>,
+    pub(super) keys: Vec<Key>,
+    pub(super) timeout: Duration,
+    pub(super) keeps_state: bool,
+    pub(super) process: Option<Process>,
+}
+
+/// Our side of a session.
+#[derive(Default)]
+pub(super) struct Listener {
+    tools_changed: AtomicBool,
+}
+
+impl ClientHandler for Listener {
+    fn get_info(&self) -> ClientConfig {
+        let name = Implementation::new("resume-eval", env!("CARGO_PKG_VERSION"));
+        ClientConfig::new(Default::default(), name)
+            .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
+    }
+
+    async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
+        self.tools_changed.store(true, Relaxed);
+    }
 }
 
 impl Connection {
     /// Connects. `timeout` bounds the handshake and each later request.
     pub async fn open(endpoint: &Endpoint, timeout: Duration) -> Result<Self, McpError> {
-        let keys = endpoint.keys();
-        let child_errors = match endpoint {
-            Endpoint::Child(command) => child::ErrorTail::of(command),
-            Endpoint::Http { .. } => child::ErrorTail::default(),
-        };
-        let patience = timeout.max(LEAST_PATIENCE);
-        let attempt = async |mode| {
-            tokio::time::timeout(patience, handshake(endpoint, mode, &child_errors))
-                .await
-                .unwrap_or(Err(McpError::Timeout(patience)))
-        };
-        // Most servers know only `initialize`, and some hang on anything else; the newest know only `server/discover`.
-        let service = match attempt(ClientLifecycleMode::Initialize).await {
-            Err(refusal @ (McpError::Protocol { .. } | McpError::Status(400))) => {
-                attempt(ClientLifecycleMode::Discover {
-                    preferred_versions: vec![ProtocolVersion::LATEST],
-                })
-                .await
-                .map_err(|_| refusal)
-            }
-            other => other,
-        };
-        match service {
-            Ok(service) => Ok(Self {
-                service,
-                keys,
-                timeout,
-                child_errors,
-            }),
-            Err(error) => Err(error
-                .with_child_errors(child_errors.settled().await)
-                .scrubbed(&keys)),
-        }
+        Connector::new(endpoint, timeout)?.open().await
     }
 
     /// The server's name and version, and the protocol version agreed.
     pub fn describe(&self) -> String {
-        let info = self.service.peer_info();
-        let server = info
-            .as_ref()
-            .and_then(|info| info.server_info.as_ref())
-            .map_or("an unnamed server".into(), |it| {
-                format!("{} {}", it.name, it.version)
-            });
-        let protocol = info
-            .map(|info| format!(", protocol {}", info.protocol_version))
-            .unwrap_or_default();
-        self.scrub(format!("{server}{protocol}"))
+        let Some(info) = self.service.peer_info() else {
+            return "an unnamed server".into();
+        };
+        let server = match &info.server_info {
+            Some(server) => format!("{} {}", server.name, server.version),
+            None => "an unnamed server".into(),
+        };
+        self.scrub(format!("{server}, protocol {}", info.protocol_version))
     }
 
     /// Every page of the tool list.
     pub async fn tools(&self) -> Result<Vec<Tool>, McpError> {
+        self.service.service().tools_changed.store(false, Relaxed);
         let patience = self.timeout.max(LEAST_PATIENCE);
-        let listing = tokio::time::timeout(
-            patience,
-            self.service.list_all_tools_with_max_pages(MOST_TOOL_PAGES),
-        )
-        .await;
-        let tools = listing
-            .map_err(|_| McpError::Timeout(patience))?
-            .map_err(|error| McpError::from(error).scrubbed(&self.keys))?;
-        let mut tools = serde_json::json!(tools.items);
+        let listing = waiting_out_limits(|| {
+            within(
+                patience,
+                self.service.list_all_tools_with_max_pages(MOST_PAGES),
+            )
+        });
+        let tools = match listing.await {
+            Ok(tools) => tools.items,
+            Err(error) => return Err(self.with_last_words(error).await.scrubbed(&self.keys)),
+        };
+        let mut tools = serde_json::json!(tools);
         self.scrub_all(&mut tools);
         serde_json::from_value(tools).map_err(|error| McpError::Broken(error.to_string()))
     }
 
+    /// All that the server offers a model.
+    pub(crate) async fn catalog(&self) -> Result<Catalog, McpError> {
+        let mut catalog = Catalog::default();
+        if let Some(info) = self.service.peer_info() {
+            catalog.instructions = info.instructions.clone().map(|text| self.scrub(text));
+            catalog.has_resources = info.capabilities.resources.is_some();
+        }
+        catalog.tools = match self.tools().await {
+            Err(error) if catalog.has_resources && is_unknown_method(&error) => Vec::new(),
+            listed => listed?,
+        };
+        Ok(catalog)
+    }
+
+    /// Whether the server could remember anything of this session: it is a process, or it gave the session an id.
+    pub(crate) fn keeps_state(&self) -> bool {
+        self.keeps_state
+    }
+
+    /// Whether the tools should be listed again after a call.
+    pub(crate) fn tools_may_have_changed(&self) -> bool {
+        if self.service.service().tools_changed.load(Relaxed) {
+            return true;
+        }
+        let Some(info) = self.service.peer_info() else {
+            return false;
+        };
+        let tools = info.capabilities.tools.as_ref();
+        let may_change = tools.is_some_and(|tools| tools.list_changed == Some(true));
+        // A notice may arrive after the result of the call that caused it, and the newest protocol sends none
+        // unasked. An older server without sessions can send one only ahead of that result.
+        let is_newest = info.protocol_version > ProtocolVersion::LATEST_WITH_INITIALIZE;
+        may_change && (self.keeps_state || is_newest)
+    }
+
+    pub(crate) fn is_closed(&self) -> bool {
+        self.service.is_transport_closed()
+    }
+
+    /// Ends the child at once, if there is one.
+    pub(crate) fn kill(&self) {
+        if let Some(process) = &self.process {
+            process.kill();
+        }
+    }
+
     /// Ends the session, and the child if there is one.
     pub async fn close(mut self) {
-        self.service
-            .close_with_timeout(Duration::from_secs(5))
-            .await
-            .ok();
+        let patience = Duration::from_secs(5);
+        self.service.close_with_timeout(patience).await.ok();
+        if let Some(process) = self.process {
+            process.end().await;
+        }
+    }
+
+    /// What the server answers, of which the caller must redact all that it keeps or passes on.
+    pub(crate) async fn send_unredacted(&self, request: &Request) -> Result<ToolResult, McpError> {
+        match waiting_out_limits(|| self.send_once(request)).await {
+            Ok(result) => Ok(result),
+            Err(error) => Err(self.with_last_words(error).await),
+        }
+    }
+
+    async fn send_once(&self, request: &Request) -> Result<ToolResult, McpError> {
+        match request {
+            Request::Tool { name, arguments } => self.call_once(name, arguments.clone()).await,
+            Request::ListResources => self.list_resources().await,
+            Request::ReadResource { uri } => {
+                let reading = self
+                    .service
+                    .read_resource(ReadResourceRequestParams::new(uri));
+                let read = within(self.timeout, reading).await?;
+                Ok(ToolResult::of_contents(read.contents))
+            }
+        }
+    }
+
+    async fn call_once(
+        &self,
+        name: &str,
+        arguments: Map<String, Value>,
+    ) -> Result<ToolResult, McpError> {
+        let parameters = CallToolRequestParams::new(name.to_owned()).with_arguments(arguments);
+        let request = self.service.send_request_with_option(
+            CallToolRequest::new(parameters).into(),
+            PeerRequestOptions::with_timeout(self.timeout),
+        );
+        match request.await?.await_response().await? {
+            ServerResult::CallToolResult(result) => Ok(result.into()),
+            _ => Err(McpError::Unusable(
+                "it is not a tool's finished result; asking for input and tasks are not supported"
+                    .into(),
+            )),
+        }
+    }
+
+    async fn list_resources(&self) -> Result<ToolResult, McpError> {
+        let listing = self.service.list_all_resources_with_max_pages(MOST_PAGES);
+        let resources = match within(self.timeout, listing).await {
+            Err(error) if is_unknown_method(&error) => Vec::new(),
+            listed => listed?.items,
+        };
+        let listing = self
+            .service
+            .list_all_resource_templates_with_max_pages(MOST_PAGES);
+        let templates = match within(self.timeout, listing).await {
+            // Many servers have none, and say so with an error.
+            Err(McpError::Protocol { .. }) => Vec::new(),
+            listed => listed?.items,
+        };
+        Ok(ToolResult::of_listing(resources, templates))
+    }
+
+    async fn with_last_words(&self, error: McpError) -> McpError {
+        match (error, &self.process) {
+            (McpError::Broken(cause), Some(process)) => {
+                McpError::Broken(cause + &super::error::quoting(&process.last_words().await))
+            }
+            (error, _) => error,
+        }
     }
 
     fn scrub(&self, text: String) -> String {
@@ -120,104 +223,53 @@ impl Connection {
     fn scrub_all(&self, value: &mut Value) {
         rewrite_strings(value, &|text| self.scrub(text));
     }
-
-    async fn call_once(&self, parameters: CallToolRequestParams) -> Result<ToolResult, McpError> {
-        let request = self.service.send_request_with_option(
-            CallToolRequest::new(parameters).into(),
-            PeerRequestOptions::with_timeout(self.timeout),
-        );
-        match request.await?.await_response().await? {
-            ServerResult::CallToolResult(result) => Ok(result.into()),
-            _ => Err(McpError::Broken(
-                "its reply to a tool call is not a finished result; asking for input and tasks are not supported"
-                    .into(),
-            )),
-        }
-    }
 }
 
 impl Tools for Connection {
-    /// A 429 is waited out, since the call has not run. Nothing else is repeated.
     async fn call(
         &self,
         name: &str,
         arguments: Map<String, Value>,
     ) -> Result<ToolResult, McpError> {
-        let parameters = CallToolRequestParams::new(name.to_owned()).with_arguments(arguments);
-        let mut waits = 0;
-        loop {
-            match self.call_once(parameters.clone()).await {
-                Ok(mut result) => {
-                    result
-                        .structured
-                        .iter_mut()
-                        .for_each(|value| self.scrub_all(value));
-                    return Ok(ToolResult {
-                        text: self.scrub(result.text),
-                        ..result
-                    });
-                }
-                Err(McpError::RateLimited(wait)) if waits < MOST_WAITS && wait <= LONGEST_WAIT => {
-                    tokio::time::sleep(wait).await
-                }
-                Err(error) => {
-                    return Err(error
-                        .with_child_errors(self.child_errors.text())
-                        .scrubbed(&self.keys));
-                }
-            }
-            waits += 1;
+        let name = name.to_owned();
+        let sent = self
+            .send_unredacted(&Request::Tool { name, arguments })
+            .await;
+        let mut result = sent.map_err(|error| error.scrubbed(&self.keys))?;
+        if let Some(structured) = &mut result.structured {
+            self.scrub_all(structured);
         }
+        result.text = self.scrub(result.text);
+        Ok(result)
     }
 }
 
-async fn handshake(
-    endpoint: &Endpoint,
-    mode: ClientLifecycleMode,
-    child_errors: &child::ErrorTail,
-) -> Result<RunningService<RoleClient, ClientConfig>, McpError> {
-    let client = ClientConfig::new(
-        Default::default(),
-        Implementation::new("resume-eval", env!("CARGO_PKG_VERSION")),
-    )
-    .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE);
-    Ok(match endpoint {
-        Endpoint::Http {
-            url,
-            headers,
-            plain_headers,
-        } => {
-            let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
-            config.custom_headers = headers
-                .iter()
-                .map(|(name, key)| (name.clone(), key.header("")))
-                .chain(plain_headers.iter().cloned())
-                .collect::<HashMap<_, _>>();
-            // Our callers set the real bound.
-            (
-                config.max_concurrent_requests,
-                config.channel_buffer_capacity,
-            ) = (4_096, 256);
-            (config.max_json_response_size, config.max_sse_event_size) =
-                (http::LARGEST_REPLY, http::LARGEST_REPLY);
-            let http = http::client_for(url)
-                .map_err(|error| McpError::Unreachable(http::cause(&error)))?;
-            match headers.iter().find(|(_, key)| key.is_renewable()).cloned() {
-                Some((header, key)) => {
-                    let http = http_client::Renewing { http, header, key };
-                    let transport = StreamableHttpClientTransport::with_client(http, config);
-                    client.serve_with_lifecycle(transport, mode).await?
-                }
-                None => {
-                    let transport = StreamableHttpClientTransport::with_client(http, config);
-                    client.serve_with_lifecycle(transport, mode).await?
-                }
+fn is_unknown_method(error: &McpError) -> bool {
+    matches!(error, McpError::Protocol { code, .. } if *code == METHOD_NOT_FOUND)
+}
+
+/// The outcome of one of the SDK's requests, if it comes in time.
+pub(super) async fn within<T, E: Into<McpError>>(
+    time: Duration,
+    request: impl Future<Output = Result<T, E>>,
+) -> Result<T, McpError> {
+    match tokio::time::timeout(time, request).await {
+        Ok(outcome) => outcome.map_err(Into::into),
+        Err(_) => Err(McpError::Timeout(time)),
+    }
+}
+
+/// A 429 is waited out, since its request has not run. Nothing else is repeated.
+pub(super) async fn waiting_out_limits<T, Sending: Future<Output = Result<T, McpError>>>(
+    send: impl Fn() -> Sending,
+) -> Result<T, McpError> {
+    for _ in 0..MOST_WAITS {
+        match send().await {
+            Err(McpError::RateLimited(wait)) if wait <= LONGEST_WAIT => {
+                tokio::time::sleep(wait).await
             }
+            outcome => return outcome,
         }
-        Endpoint::Child(command) => {
-            client
-                .serve_with_lifecycle(command.spawn(child_errors)?, mode)
-                .await?
-        }
-    })
+    }
+    send().await
 }

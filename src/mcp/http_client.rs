@@ -1,10 +1,18 @@
-//! The HTTP client of a session whose key is replaced when its quota is spent. The session goes on unbroken.
+//! The HTTP client under a session. It replaces a key whose quota is spent, notes whether the server keeps sessions,
+//! and fails a request whose streamed reply cannot be read.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::HashMap,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+};
 
+use futures::{StreamExt, TryStreamExt};
 use reqwest::header::{HeaderName, HeaderValue};
 use rmcp::{
-    model::{ClientJsonRpcMessage, JsonRpcMessage, ServerResult},
+    model::{ClientJsonRpcMessage, JsonRpcMessage, ServerJsonRpcMessage, ServerResult},
     transport::common::client_side_sse::BoxedSseResponse,
     transport::streamable_http_client::{
         StreamableHttpClient, StreamableHttpError, StreamableHttpPostResponse,
@@ -12,28 +20,54 @@ use rmcp::{
     },
 };
 
-use super::ToolResult;
-use crate::Key;
+use super::{ToolResult, message};
+use crate::{Key, http::LARGEST_REPLY};
 
 type Headers = HashMap<HeaderName, HeaderValue>;
 type Sent<T> = Result<T, StreamableHttpError<reqwest::Error>>;
 
 #[derive(Clone)]
-pub(super) struct Renewing {
+pub(super) struct HttpClient {
     pub http: reqwest::Client,
-    /// The header that carries the key.
-    pub header: HeaderName,
-    pub key: Key,
+    /// A key that renews itself, and the header that carries it.
+    pub renewable: Option<(HeaderName, Key)>,
+    /// Set once the server has given the session an id.
+    pub has_session: Arc<AtomicBool>,
 }
 
-impl Renewing {
-    fn with_key(&self, mut headers: Headers, key: &Key) -> Headers {
-        headers.insert(self.header.clone(), key.header(""));
+impl HttpClient {
+    fn with_current_key(&self, mut headers: Headers) -> Headers {
+        if let Some((name, key)) = &self.renewable {
+            headers.insert(name.clone(), key.header(""));
+        }
         headers
+    }
+
+    /// A message that was refused for its key has not run, so it is sent again with the next.
+    async fn renewing_key<Sending: Future<Output = Sent<StreamableHttpPostResponse>>>(
+        &self,
+        mut headers: Headers,
+        send: impl Fn(Headers) -> Sending,
+    ) -> Sent<StreamableHttpPostResponse> {
+        let Some((name, key)) = &self.renewable else {
+            return send(headers).await;
+        };
+        loop {
+            let current = key.current();
+            headers.insert(name.clone(), current.header(""));
+            let sent = send(headers.clone()).await;
+            if !refuses_key(&sent) {
+                key.note_accepted();
+                return sent;
+            }
+            if key.renew(&current).await != Ok(true) {
+                return sent;
+            }
+        }
     }
 }
 
-impl StreamableHttpClient for Renewing {
+impl StreamableHttpClient for HttpClient {
     type Error = reqwest::Error;
 
     async fn post_message(
@@ -49,7 +83,6 @@ impl StreamableHttpClient for Renewing {
             .await
     }
 
-    /// A message that was refused for its key has not run, so it is sent again with the next.
     async fn post_message_with_response_limits(
         &self,
         uri: Arc<str>,
@@ -59,25 +92,28 @@ impl StreamableHttpClient for Renewing {
         headers: Headers,
         limits: StreamableHttpResponseLimits,
     ) -> Sent<StreamableHttpPostResponse> {
-        loop {
-            let key = self.key.current();
-            let sending = self.http.post_message_with_response_limits(
+        let send = |headers| {
+            self.http.post_message_with_response_limits(
                 uri.clone(),
                 message.clone(),
                 session.clone(),
                 bearer.clone(),
-                self.with_key(headers.clone(), &key),
+                headers,
                 limits,
-            );
-            let sent = sending.await;
-            if !refuses_key(&sent) {
-                self.key.note_accepted();
-                return sent;
-            }
-            if self.key.renew(&key).await != Ok(true) {
-                return sent;
-            }
+            )
+        };
+        let response = self.renewing_key(headers, send).await?;
+        if let StreamableHttpPostResponse::Json(_, Some(_))
+        | StreamableHttpPostResponse::Sse(_, Some(_)) = response
+        {
+            self.has_session.store(true, Relaxed);
         }
+        Ok(match response {
+            StreamableHttpPostResponse::Sse(events, session) => {
+                StreamableHttpPostResponse::Sse(with_stand_ins(events), session)
+            }
+            other => other,
+        })
     }
 
     async fn delete_session(
@@ -87,7 +123,7 @@ impl StreamableHttpClient for Renewing {
         bearer: Option<String>,
         headers: Headers,
     ) -> Sent<()> {
-        let headers = self.with_key(headers, &self.key);
+        let headers = self.with_current_key(headers);
         self.http
             .delete_session(uri, session, bearer, headers)
             .await
@@ -101,11 +137,31 @@ impl StreamableHttpClient for Renewing {
         bearer: Option<String>,
         headers: Headers,
     ) -> Sent<BoxedSseResponse> {
-        let headers = self.with_key(headers, &self.key);
-        self.http
-            .get_stream(uri, session, last_event, bearer, headers)
-            .await
+        let headers = self.with_current_key(headers);
+        let opening = self.http.get_stream_with_max_sse_event_size(
+            uri,
+            session,
+            last_event,
+            bearer,
+            headers,
+            LARGEST_REPLY,
+        );
+        Ok(with_stand_ins(opening.await?))
     }
+}
+
+/// The events, with an error in place of each reply that cannot be read.
+fn with_stand_ins(events: BoxedSseResponse) -> BoxedSseResponse {
+    let checked = events.map_ok(|mut event| {
+        if let Some(data) = &mut event.data
+            && serde_json::from_str::<ServerJsonRpcMessage>(data).is_err()
+            && let Some(error) = message::stand_in(data.as_bytes())
+        {
+            *data = serde_json::json!(error).to_string();
+        }
+        event
+    });
+    checked.boxed()
 }
 
 fn refuses_key(sent: &Sent<StreamableHttpPostResponse>) -> bool {

@@ -2,8 +2,13 @@
 
 mod child;
 mod connection;
+mod connector;
 mod error;
 mod http_client;
+mod message;
+mod process;
+mod process_group;
+mod refusal;
 mod result;
 mod server;
 
@@ -12,8 +17,12 @@ pub use rmcp::model::Tool;
 use serde_json::{Map, Value};
 use url::Url;
 
+pub(crate) use self::connector::Connector;
 pub use self::{
-    child::ChildCommand, connection::Connection, error::McpError, result::ToolResult,
+    child::ChildCommand,
+    connection::Connection,
+    error::McpError,
+    result::{Image, ToolResult},
     server::Server,
 };
 use crate::secret::Key;
@@ -42,6 +51,27 @@ impl Endpoint {
             Self::Child(command) => command.secrets.clone(),
         }
     }
+}
+
+/// All that a server offers a model.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Catalog {
+    pub tools: Vec<Tool>,
+    pub instructions: Option<String>,
+    pub has_resources: bool,
+}
+
+/// What a model can ask of a server.
+#[derive(Clone, Debug)]
+pub(crate) enum Request {
+    Tool {
+        name: String,
+        arguments: Map<String, Value>,
+    },
+    ListResources,
+    ReadResource {
+        uri: String,
+    },
 }
 
 /// Something that runs tools: a connection, or a sandbox in this process.

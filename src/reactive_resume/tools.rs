@@ -282,14 +282,14 @@ impl Client {
             let _permit = self.permits.acquire().await;
             let connection = Connection::open(&self.mcp_endpoint(), REQUEST_TIMEOUT).await?;
             self.note_key_accepted();
-            Ok(Session {
+            Ok::<_, McpError>(Session {
                 client: self,
                 catalog: connection.tools().await?,
                 connection,
             })
         };
         match open.await {
-            Err(McpError::Unauthorized) => Err(self.explain_401().await),
+            Err(error) if error.refuses_key() => Err(self.explain_401().await),
             other => Ok(other?),
         }
     }
@@ -320,7 +320,7 @@ impl Tools for Session<'_> {
 impl From<McpError> for ServerError {
     fn from(error: McpError) -> Self {
         // The handshake has shown that the key was good.
-        if matches!(error, McpError::Unauthorized) {
+        if error.refuses_key() {
             Self::QuotaSpent
         } else {
             Self::Mcp(error)
