@@ -8,9 +8,11 @@ pub(crate) mod agent;
 mod ask;
 mod directory;
 mod error;
+mod fault;
 mod format_1;
 pub(crate) mod log;
 mod options;
+mod output_schema;
 mod questions;
 mod reader;
 pub(crate) mod record;
@@ -23,6 +25,7 @@ pub use self::{
     ask::{ToolAccess, ask},
     directory::Directory,
     error::RunError,
+    fault::{Fault, FaultKind},
     options::{Options, Progress},
     questions::Questions,
     reader::Transcripts,
