@@ -6,8 +6,10 @@
 
 pub(crate) mod agent;
 mod ask;
+mod connections;
 mod directory;
 mod error;
+pub(crate) mod exchange;
 mod fault;
 mod format_1;
 pub(crate) mod log;
@@ -16,6 +18,7 @@ mod output_schema;
 mod questions;
 mod reader;
 pub(crate) mod record;
+mod recovery;
 mod resume;
 pub(crate) mod schedule;
 pub(crate) mod session;
