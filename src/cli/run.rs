@@ -52,7 +52,7 @@ pub(super) struct Args {
     /// Also allow tools whose names match, though they are not marked read-only
     #[arg(long, value_name = "GLOB")]
     allow_tool: Vec<String>,
-    /// Never run tools whose names match, whatever else allows them
+    /// Neither show nor run tools whose names match, whatever else allows them
     #[arg(long, value_name = "GLOB")]
     deny_tool: Vec<String>,
     /// Allow every tool

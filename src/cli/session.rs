@@ -218,6 +218,7 @@ impl From<RunError> for Failure {
             RunError::Log(error) => return error.into(),
             RunError::OutOfRange { .. }
             | RunError::NoTasks
+            | RunError::NoSuchTool { .. }
             | RunError::SecretInTask(_)
             | RunError::NothingToResume(_) => Exit::Usage,
             RunError::Interrupted

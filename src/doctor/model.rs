@@ -7,7 +7,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Check, Fault, Status};
 use crate::{
-    model::{Api, Provider},
+    model::{Messages, Provider},
     run::{CallResult, CallStatus, toolbox::Offered},
 };
 
@@ -48,13 +48,15 @@ async fn probe(provider: &Provider) -> Result<String, String> {
         description: "Returns the ledger.".into(),
         schema: json!({ "type": "object", "properties": {} }),
         allowed: true,
+        ..Offered::default()
     };
     let preamble = provider.preamble("You check that tools work.", &[tool]);
-    let mut messages = Api::user_message(
+    let mut messages = Messages::new(
+        provider.api,
         "Call read_ledger. Its last line holds a passcode. Then reply with that passcode alone.",
     );
     let mut first = provider
-        .complete(&preamble, &messages)
+        .complete(&preamble, messages.as_str())
         .await
         .map_err(|error| error.to_string())?;
     if first.turn.calls.is_empty() {
@@ -73,12 +75,9 @@ async fn probe(provider: &Provider) -> Result<String, String> {
     for call in &mut first.turn.calls {
         call.result = Some(result.clone());
     }
-    messages.extend([",", &first.message]);
-    provider
-        .api
-        .append_results(&mut messages, &first.turn.calls);
+    messages.add_turn(&first.message, &first.turn.calls, &[]);
     let size = result.bytes / 1_000;
-    match provider.complete(&preamble, &messages).await {
+    match provider.complete(&preamble, messages.as_str()).await {
         Ok(second) if second.turn.text.contains(&passcode) => Ok(format!(
             "calls tools, and read the end of a {size} KB result"
         )),

@@ -71,10 +71,11 @@ impl McpError {
         matches!(self, Self::Unauthorized | Self::OAuth)
     }
 
-    pub(super) fn scrubbed(mut self, keys: &[Key]) -> Self {
+    pub(crate) fn scrubbed(mut self, keys: &[Key]) -> Self {
         if let Self::Unreachable(text)
         | Self::Broken(text)
         | Self::Unusable(text)
+        | Self::DiedAtStart(text)
         | Self::Protocol { message: text, .. } = &mut self
         {
             *text = shortened(&scrub(keys, std::mem::take(text)), 4_000);

@@ -27,6 +27,10 @@ pub use self::{
 };
 use crate::secret::Key;
 
+/// The tools that a model is given for a server's resources.
+pub(crate) const LIST_RESOURCES: &str = "list_mcp_resources";
+pub(crate) const READ_RESOURCE: &str = "read_mcp_resource";
+
 /// Where a server is.
 #[derive(Clone, Debug)]
 pub enum Endpoint {
@@ -85,6 +89,15 @@ pub fn is_read_only(tool: &Tool) -> bool {
     tool.annotations
         .as_ref()
         .is_some_and(|annotations| annotations.read_only_hint == Some(true))
+}
+
+/// Whether a host may show a tool to a model. Some are meant only for an app's view.
+pub(crate) fn is_for_models(tool: &Tool) -> bool {
+    let ui = tool.meta.as_ref().and_then(|meta| meta.get("ui"));
+    match ui.and_then(|ui| ui["visibility"].as_array()) {
+        Some(audiences) => audiences.iter().any(|audience| audience == "model"),
+        None => true,
+    }
 }
 
 /// Reads a saved `tools/list`: the result, the whole reply, or the bare array.

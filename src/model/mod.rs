@@ -1,5 +1,6 @@
 //! Asking a model: plain requests, a few retries, and one pause that all attempts share.
 
+mod messages;
 mod wire;
 
 use std::{cell::Cell, time::Duration};
@@ -10,7 +11,10 @@ use tokio::time::{Instant, sleep, sleep_until, timeout};
 use url::Url;
 
 pub use self::wire::Api;
-pub(crate) use self::wire::{Completion, Preamble, Stop};
+pub(crate) use self::{
+    messages::Messages,
+    wire::{Completion, Preamble, Stop},
+};
 use crate::{
     diagnostic::shortened,
     http,
@@ -67,6 +71,17 @@ pub(crate) enum ModelError {
     /// Every request would fail.
     #[error("{0}")]
     Fatal(String),
+}
+
+impl ModelError {
+    /// Whether the request might be taken without its images: a model may lack vision, and an image may be damaged.
+    pub fn may_be_about_images(&self) -> bool {
+        match self {
+            Self::TooLarge(_) => true,
+            Self::Outage(cause) => cause.to_lowercase().contains("image"),
+            Self::Overflow(_) | Self::Fatal(_) => false,
+        }
+    }
 }
 
 /// When a request counts as hung, and who is told before it is sent again.

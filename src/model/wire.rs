@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 
 use crate::run::{
-    record::{Call, CallStatus, Turn, Usage},
+    record::{Call, Turn, Usage},
     toolbox::Offered,
 };
 
@@ -92,32 +92,6 @@ impl Api {
 
     pub(crate) fn user_message(text: &str) -> String {
         json!({ "role": "user", "content": text }).to_string()
-    }
-
-    /// Appends the messages that answer a turn's calls.
-    pub(crate) fn append_results(self, messages: &mut String, calls: &[Call]) {
-        let quoted = |text: &str| serde_json::to_string(text).unwrap_or_default();
-        let results = calls.iter().filter_map(|call| {
-            let result = call.result.as_ref()?;
-            let (id, is_error) = (quoted(&call.id), result.status != CallStatus::Ok);
-            Some(match self {
-                Self::Anthropic => format!(
-                    r#"{{"type":"tool_result","tool_use_id":{id},"content":{},"is_error":{is_error}}}"#,
-                    quoted(&result.text)
-                ),
-                // This format has no flag for an error.
-                Self::Openai if result.status == CallStatus::Error => format!(
-                    r#"{{"role":"tool","tool_call_id":{id},"content":{}}}"#,
-                    quoted(&format!("[error] {}", result.text))
-                ),
-                Self::Openai => format!(r#"{{"role":"tool","tool_call_id":{id},"content":{}}}"#, quoted(&result.text)),
-            })
-        });
-        let results = results.collect::<Vec<_>>().join(",");
-        match self {
-            Self::Anthropic => messages.extend([r#",{"role":"user","content":["#, &results, "]}"]),
-            Self::Openai => messages.extend([",", &results]),
-        }
     }
 
     pub(crate) fn parse(self, body: &str) -> serde_json::Result<Completion> {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::world::ToolUse;
+use crate::{mcp::READ_RESOURCE, world::ToolUse};
 
 /// Whether a tool makes a new record.
 pub(crate) fn creates(tool: &str) -> bool {
@@ -33,6 +33,9 @@ pub(crate) fn shows(read: ToolUse, result: &str, write: ToolUse) -> bool {
     let Some(id) = target(write) else {
         return true;
     };
+    if read.tool == READ_RESOURCE {
+        return read.arguments["uri"] == format!("resume://{id}");
+    }
     // A patch changes content, which a list of resumes does not show.
     if write.tool == "apply_resume_patch" {
         return read.tool == "read_resume" && read.arguments["id"] == id;

@@ -45,6 +45,9 @@ pub(super) fn verdict(task: &Task, attempt: &Attempt) -> (Status, Vec<String>) {
         (Ending::CutOff, ..) => {
             failed("its reply was cut off, by the token limit or a content filter")
         }
+        (Ending::BrokeServer(tool), ..) => failed(&format!(
+            "the tool {tool} crashed or hung the server on every try"
+        )),
         (Ending::Replied, Some(grade), _) => graded(grade),
         (Ending::Replied, None, None) => {
             (Status::Unfinished, vec!["it has not been graded".into()])

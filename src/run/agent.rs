@@ -1,32 +1,28 @@
 //! One attempt: ask the model, answer every call of its turn, and go on until it replies or a limit is hit.
 
-use std::{borrow::Cow, cell::Cell, time::Duration};
+use std::{borrow::Cow, cell::Cell, rc::Rc, sync::Arc, time::Duration};
 
-use serde_json::{Map, Value};
 use tokio::time::Instant;
 
 use super::{
+    calling::{self, Permission},
+    exchange::AttemptServer,
     log::{At, Event, Log},
-    record::{Attempt, Call, CallResult, CallStatus, Ending, Turn},
+    offer::{Framing, Offer},
+    record::{Attempt, Ending, Turn},
     toolbox::Toolbox,
 };
 use crate::{
     files::FileError,
-    mcp::{McpError, ToolResult, Tools},
-    model::{Api, Completion, ModelError, Patience, Preamble, Provider, Stop},
+    mcp::{Image, McpError},
+    model::{Completion, Messages, ModelError, Patience, Stop},
 };
-
-/// Starts every message of ours, so that none is taken for a tool's.
-const OURS: &str = "[resume-eval, not the tool]";
-
-/// JSON-RPC's internal error, and the SDKs' codes for a timeout and a closed connection.
-const SERVER_FAULTS: [i32; 3] = [-32603, -32001, -32000];
 
 /// What all of a run's attempts share.
 pub(crate) struct Agent<'a> {
-    pub provider: &'a Provider,
-    pub preamble: Preamble,
-    pub toolbox: &'a Toolbox,
+    pub framing: Framing<'a>,
+    /// Of the catalog that the run began with.
+    pub first_offer: Rc<Offer>,
     pub log: &'a Log<'a>,
     /// Tokens that the run may still spend.
     pub budget: Option<Cell<u64>>,
@@ -64,22 +60,27 @@ impl From<FileError> for Break {
     }
 }
 
-/// Whether a call that the model asked for may be made.
-#[derive(Clone, Copy)]
-enum Permission {
-    Allowed,
-    Blocked,
-    NoSuchTool,
+/// The server cannot be had.
+impl From<McpError> for Break {
+    fn from(error: McpError) -> Self {
+        // Every other attempt would meet the same.
+        if error.refuses_key() || matches!(error, McpError::Redirected) {
+            Self::Run(Halt(error.to_string()))
+        } else {
+            Self::Attempt(Ending::Unfinished(error.to_string()))
+        }
+    }
 }
 
 /// What one attempt keeps track of, beside its turns.
-struct Conversation<'a, T> {
+struct Conversation<'a, S> {
     agent: &'a Agent<'a>,
-    tools: &'a T,
+    server: &'a S,
     at: At,
     limits: Limits,
-    /// A server's internal error that no later call got past. The model is told, since it may find another way.
-    server_fault: Option<String>,
+    offer: Rc<Offer>,
+    messages: Messages,
+    start: Instant,
 }
 
 impl Agent<'_> {
@@ -88,57 +89,42 @@ impl Agent<'_> {
         &self,
         at: At,
         prompt: &str,
-        tools: &impl Tools,
+        server: &impl AttemptServer,
         limits: Limits,
     ) -> Result<Attempt, Halt> {
         self.log.write(&Event::Started { at })?;
-        let start = Instant::now();
         let mut attempt = Attempt::new(at);
         let mut conversation = Conversation {
             agent: self,
-            tools,
+            server,
             at,
             limits,
-            server_fault: None,
+            offer: self.first_offer.clone(),
+            messages: Messages::new(self.framing.provider.api, prompt),
+            start: Instant::now(),
         };
-        attempt.ending = match conversation.run(prompt, &mut attempt.turns).await {
+        attempt.ending = match conversation.run(&mut attempt.turns).await {
+            Err(Break::Attempt(Ending::Unfinished(cause))) => {
+                Ending::Unfinished(self.log.scrub(cause))
+            }
             Ok(ending) | Err(Break::Attempt(ending)) => ending,
             Err(Break::Run(halt)) => {
-                attempt.ending = Ending::Unfinished(halt.0.clone());
+                attempt.ending = Ending::Unfinished(self.log.scrub(halt.0.clone()));
                 // The log may be what failed.
                 self.log.write_ending(&attempt).ok();
                 return Err(halt);
             }
         };
-        attempt.millis = start.elapsed().as_millis() as u64;
+        attempt.millis = conversation.start.elapsed().as_millis() as u64;
         Ok(attempt)
-    }
-
-    /// Gives each call the server's name for its tool, and says whether it may be made.
-    fn admit_calls(&self, turn: &mut Turn) -> Vec<Permission> {
-        let mut permissions = Vec::new();
-        for call in &mut turn.calls {
-            permissions.push(match self.toolbox.find(&call.tool) {
-                Some(tool) => {
-                    call.tool = tool.server_name.clone();
-                    if tool.allowed {
-                        Permission::Allowed
-                    } else {
-                        Permission::Blocked
-                    }
-                }
-                None if self.toolbox.withholds(&call.tool) => Permission::Blocked,
-                None => Permission::NoSuchTool,
-            });
-        }
-        permissions
     }
 }
 
-impl<T: Tools> Conversation<'_, T> {
-    async fn run(&mut self, prompt: &str, turns: &mut Vec<Turn>) -> Result<Ending, Break> {
-        let agent = self.agent;
-        let mut messages = Api::user_message(prompt);
+impl<S: AttemptServer> Conversation<'_, S> {
+    async fn run(&mut self, turns: &mut Vec<Turn>) -> Result<Ending, Break> {
+        self.follow_catalog().await?;
+        // The wait for a process to start is no part of the attempt.
+        self.start = Instant::now();
         let mut model_time = Duration::ZERO;
         loop {
             let Completion {
@@ -146,68 +132,64 @@ impl<T: Tools> Conversation<'_, T> {
                 stop,
                 message,
                 time,
-            } = self.ask(turns.len(), &messages).await?;
-            model_time += time;
-            let permissions = agent.admit_calls(&mut turn);
-            agent.log.write(&Event::Reply {
+            } = self.ask(turns.len()).await?;
+            let offer = self.offer.clone();
+            let permissions = admit_calls(&offer.toolbox, &mut turn);
+            self.agent.log.write(&Event::Reply {
                 at: self.at,
                 reply: Cow::Borrowed(&turn),
             })?;
             let is_last_turn = turns.len() + 1 >= self.limits.turns as usize;
             let turn = turns.push_mut(turn);
+            model_time += time;
             if model_time > self.limits.time {
                 return Ok(Ending::TimeLimit);
             }
-            if let Some(ending) = self.ending_after(turn, stop, is_last_turn) {
+            if let Some(ending) = ending_after(turn, stop, is_last_turn) {
                 return Ok(ending);
             }
 
-            // One at a time and in order, since a call may depend on the one before it.
-            for (index, call) in turn.calls.iter_mut().enumerate() {
-                call.result = Some(self.answer(index, call, permissions[index]).await?);
-            }
-            messages.extend([",", &message]);
-            agent
-                .provider
-                .api
-                .append_results(&mut messages, &turn.calls);
+            let images = self.answer_calls(turn, &permissions).await?;
+            self.messages.add_turn(&message, &turn.calls, &images);
+            self.follow_catalog().await?;
         }
     }
 
-    /// How the attempt ends with this turn, or `None` if its calls are to be made.
-    fn ending_after(&mut self, turn: &Turn, stop: Stop, is_last_turn: bool) -> Option<Ending> {
-        let has_calls = !turn.calls.is_empty();
-        let ending = match stop {
-            Stop::ContextFull => return Some(Ending::ContextOverflow),
-            // A call that was cut off can look whole.
-            Stop::TokenLimit if has_calls || !turn.text.contains("</response>") => {
-                return Some(Ending::CutOff);
-            }
-            _ if !has_calls => Ending::Replied,
-            // The model would never see the results.
-            _ if is_last_turn => Ending::TurnLimit,
-            _ => return None,
-        };
-        // What follows a fault of the server says nothing about the model.
-        Some(self.server_fault.take().map_or(ending, Ending::Unfinished))
+    /// Takes up any change in what the server offers.
+    async fn follow_catalog(&mut self) -> Result<(), Break> {
+        let catalog = self.server.catalog().await?;
+        if !Arc::ptr_eq(&catalog, &self.offer.catalog) {
+            self.offer = Rc::new(self.agent.framing.offer(catalog));
+        }
+        Ok(())
     }
 
-    async fn ask(&self, turn: usize, messages: &str) -> Result<Completion, Break> {
+    async fn ask(&mut self, turn: usize) -> Result<Completion, Break> {
         let agent = self.agent;
+        let at = self.at;
         if agent.budget.as_ref().is_some_and(|left| left.get() == 0) {
             return Err(Break::Run(Halt("the token budget is spent".into())));
         }
-        agent.log.write(&Event::Asking { at: self.at, turn })?;
+        agent.log.write(&Event::Asking { at, turn })?;
         let patience = Patience {
             time: self.limits.request_time,
-            on_hang: &|cause| agent.log.write_retry(self.at, cause),
+            on_hang: &|cause| agent.log.write_retry(at, cause),
         };
-        let asking = agent
-            .provider
-            .complete_within(patience, &agent.preamble, messages);
-        let completion = match asking.await {
-            Ok(completion) => completion,
-            Err(error) => return Err(self.break_for(error, turn, messages)),
+        let provider = agent.framing.provider;
+        let completion = loop {
+            let preamble = &self.offer.preamble;
+            match provider
+                .complete_within(patience, preamble, self.messages.as_str())
+                .await
+            {
+                Ok(completion) => break completion,
+                Err(error) if error.may_be_about_images() && self.messages.drop_images() => {
+                    agent
+                        .log
+                        .write_retry(at, &format!("without images, since {error}"));
+                }
+                Err(error) => return Err(self.break_for(error, turn)),
+            }
         };
         if let Some(left) = &agent.budget {
             left.set(left.get().saturating_sub(completion.turn.usage.total()));
@@ -216,9 +198,9 @@ impl<T: Tools> Conversation<'_, T> {
     }
 
     /// What it means that a request got no reply.
-    fn break_for(&self, error: ModelError, turn: usize, messages: &str) -> Break {
-        let agent = self.agent;
-        let kilobytes = (agent.preamble.bytes() + messages.len()).div_ceil(1_000);
+    fn break_for(&self, error: ModelError, turn: usize) -> Break {
+        let bytes = self.offer.preamble.bytes() + self.messages.as_str().len();
+        let kilobytes = bytes.div_ceil(1_000);
         let cause = match error {
             ModelError::Fatal(cause) => return Break::Run(Halt(cause)),
             ModelError::Outage(cause) => return Break::Attempt(Ending::Unfinished(cause)),
@@ -234,94 +216,68 @@ impl<T: Tools> Conversation<'_, T> {
             ),
         };
         // Other questions may fit. If none does, the run is refused for this cause.
-        agent.provider.was_refused.set(true);
+        self.agent.framing.provider.was_refused.set(true);
         Break::Attempt(Ending::Unfinished(cause))
     }
 
-    /// Makes or declines one call, and logs it.
-    async fn answer(
-        &mut self,
-        index: usize,
-        call: &Call,
-        permission: Permission,
-    ) -> Result<CallResult, Break> {
+    /// Gives each call its result, and returns the images of each.
+    async fn answer_calls(
+        &self,
+        turn: &mut Turn,
+        permissions: &[Permission<'_>],
+    ) -> Result<Vec<Vec<Image>>, Break> {
         let log = self.agent.log;
-        log.write(&Event::Calling {
-            at: self.at,
-            call: index,
-            id: Cow::Borrowed(&call.id),
-            tool: Cow::Borrowed(&call.tool),
-        })?;
-        let start = Instant::now();
-        let (status, text) = match permission {
-            Permission::Allowed => self.call_tool(call).await?,
-            Permission::Blocked => (
-                CallStatus::Blocked,
-                format!(
-                    "{OURS} The call was not made, because this evaluation only allows reading."
-                ),
-            ),
-            Permission::NoSuchTool => (
-                CallStatus::Invalid,
-                format!("{OURS} There is no tool named {:?}.", call.tool),
-            ),
-        };
-        let result = CallResult::new(status, log.scrub(text), start.elapsed());
-        log.write_result(self.at, index, &result)?;
-        Ok(result)
-    }
-
-    async fn call_tool(&mut self, call: &Call) -> Result<(CallStatus, String), Break> {
-        let arguments = match parse_arguments(&call.arguments) {
-            Ok(arguments) => arguments,
-            Err(error) => {
-                let text = format!(
-                    "{OURS} The call was not made, because its arguments are not a JSON object: {error}"
-                );
-                return Ok((CallStatus::Invalid, text));
+        let mut images = Vec::new();
+        // One at a time and in order, since a call may depend on the one before it.
+        for (index, call) in turn.calls.iter_mut().enumerate() {
+            log.write(&Event::Calling {
+                at: self.at,
+                call: index,
+                id: Cow::Borrowed(&call.id),
+                tool: Cow::Borrowed(&call.tool),
+            })?;
+            let answer =
+                calling::answer(call, permissions[index], self.server, log, self.at).await?;
+            log.write_result(self.at, index, &answer.result)?;
+            call.result = Some(answer.result);
+            if answer.broke_server {
+                return Err(Break::Attempt(Ending::BrokeServer(call.tool.to_string())));
             }
-        };
-        match self.tools.call(&call.tool, arguments).await {
-            Ok(result) => {
-                self.server_fault = None;
-                let status = if result.is_error {
-                    CallStatus::Error
-                } else {
-                    CallStatus::Ok
-                };
-                Ok((status, text_for_model(result)))
-            }
-            // The server's own verdict on the call.
-            Err(error @ McpError::Protocol { code, .. }) => {
-                self.server_fault = SERVER_FAULTS
-                    .contains(&code)
-                    .then(|| format!("its last call met a fault of the server: {error}"));
-                Ok((CallStatus::Error, error.to_string()))
-            }
-            // Every other attempt would meet the same.
-            Err(error @ (McpError::Unauthorized | McpError::Redirected)) => {
-                Err(Break::Run(Halt(error.to_string())))
-            }
-            Err(error) => Err(Break::Attempt(Ending::Unfinished(error.to_string()))),
+            images.push(answer.images);
         }
+        Ok(images)
     }
 }
 
-/// Some models send nothing at all to a tool that takes no arguments.
-fn parse_arguments(text: &str) -> serde_json::Result<Map<String, Value>> {
-    if text.trim().is_empty() {
-        Ok(Map::new())
-    } else {
-        serde_json::from_str(text)
+/// Gives each call the server's name for its tool, and says whether it may be made.
+fn admit_calls<'a>(toolbox: &'a Toolbox, turn: &mut Turn) -> Vec<Permission<'a>> {
+    let mut permissions = Vec::new();
+    for call in &mut turn.calls {
+        permissions.push(match toolbox.find(&call.tool) {
+            Some(tool) => {
+                call.tool = tool.server_name.clone();
+                if tool.allowed {
+                    Permission::Allowed(tool)
+                } else {
+                    Permission::Blocked
+                }
+            }
+            None if toolbox.withholds(&call.tool) => Permission::Blocked,
+            None => Permission::NoSuchTool,
+        });
     }
+    permissions
 }
 
-fn text_for_model(result: ToolResult) -> String {
-    if !result.text.is_empty() {
-        return result.text;
-    }
-    match result.structured {
-        Some(structured) => structured.to_string(),
-        None => format!("{OURS} The tool returned no text."),
+/// How the attempt ends with this turn, or `None` if its calls are to be made.
+fn ending_after(turn: &Turn, stop: Stop, is_last_turn: bool) -> Option<Ending> {
+    match stop {
+        Stop::ContextFull => Some(Ending::ContextOverflow),
+        // A call that was cut off can look whole, and an answer may have been about to be taken back.
+        Stop::TokenLimit => Some(Ending::CutOff),
+        Stop::Done if turn.calls.is_empty() => Some(Ending::Replied),
+        // The model would never see the results.
+        Stop::Done if is_last_turn => Some(Ending::TurnLimit),
+        Stop::Done => None,
     }
 }

@@ -1,14 +1,20 @@
-//! A run of questions: every attempt uses one connection to one server.
+//! A run of questions: connecting, checking the tools, and making the attempts.
 
 use std::{collections::BTreeSet, time::Duration};
 
+use wildmatch::WildMatch;
+
 use super::{
-    DEFAULT_CONCURRENCY, Kind, Options, Outcome, Policy, Questions, RunError, schedule,
+    DEFAULT_CONCURRENCY, Kind, Options, Outcome, Policy, Questions, RunError,
+    connections::{Connections, Fresh},
+    recovery::AttemptSession,
+    schedule,
     session::{Opened, Session, Work},
     toolbox::Toolbox,
 };
 use crate::{
-    mcp::{Connection, McpError, Server, Tool},
+    diagnostic::{listed, nearest},
+    mcp::{Connector, McpError, Server},
     model::Provider,
     question::DEFAULT_TURNS,
     reactive_resume::{GATEWAY, GATEWAY_SEARCH, is_reachable},
@@ -65,15 +71,16 @@ pub async fn ask(
 ) -> Result<Outcome, RunError> {
     options.check()?;
     let server = &tools.server;
-    let connected = options.stop.run_until_cancelled(connect(tools)).await;
-    let (connection, catalog) =
-        connected
-            .ok_or(RunError::Interrupted)?
-            .map_err(|source| RunError::Connect {
-                server: server.name.clone(),
-                source,
-            })?;
-    let toolbox = Toolbox::new(&catalog, &tools.policy);
+    let connecting = options.stop.run_until_cancelled(connect(tools));
+    let connected = connecting.await.ok_or(RunError::Interrupted)?;
+    let (connector, first) = connected.map_err(|error| RunError::Connect {
+        server: server.name.clone(),
+        source: error.scrubbed(&options.secrets),
+    })?;
+    let catalog = first.catalog.clone();
+    let toolbox = Toolbox::of(&catalog, &tools.policy);
+    check_patterns(&toolbox, "--allow-tool", &tools.policy.allowed)?;
+    check_patterns(&toolbox, "--deny-tool", &tools.policy.denied)?;
     check_tools(&toolbox, &questions.needed_tools)?;
 
     let tasks = questions.tasks;
@@ -93,54 +100,86 @@ pub async fn ask(
         earlier,
         pending,
     } = Session::open(work, provider, options)?;
-    // Both can be large, and the attempts need neither.
+    // It can be large, and the attempts do not need it.
     drop(earlier);
-    drop(catalog);
 
-    let limits = options.limits(
-        session.turn_limit(None),
-        options.timeout.unwrap_or(DEFAULT_TIME),
-    );
-    // The attempts share the server, so one's write could change another's answer.
+    let time = options.timeout.unwrap_or(DEFAULT_TIME);
+    let limits = options.limits(session.turn_limit(None), time);
+    // Sessions and processes share their server's data, so one attempt's write could change another's answer.
     let default_concurrency = if toolbox.may_write {
         1
     } else {
         DEFAULT_CONCURRENCY
     };
+    drop(toolbox);
     let concurrency = options.concurrency.unwrap_or(default_concurrency);
-    let agent = session.agent(&toolbox, PROMPT);
-    let result = schedule::drive(
-        pending,
+    let connections = Connections::new(
+        connector,
+        first,
+        tools.shared_session,
+        pending.len(),
         concurrency,
-        &options.stop,
-        async |(task, trial)| {
-            let attempt = agent
-                .attempt((task, trial), &tasks[task].prompt, &connection, limits)
-                .await?;
-            session.log.write_ending(&attempt)?;
-            Ok(attempt.ending)
-        },
-    )
+    );
+    let agent = session.agent(catalog, PROMPT);
+    let result = schedule::drive(pending, concurrency, &options.stop, async |at| {
+        let server = AttemptSession::new(&connections);
+        let attempt = agent
+            .attempt(at, &tasks[at.0].prompt, &server, limits)
+            .await?;
+        session.log.write_ending(&attempt)?;
+        Ok(attempt.ending)
+    })
     .await;
 
     // Closing reads the whole log, tasks and all, so make room first.
     drop(agent);
     drop(tasks);
-    connection.close().await;
+    connections.close().await;
     session.close(result)
 }
 
-async fn connect(tools: &ToolAccess) -> Result<(Connection, Vec<Tool>), McpError> {
-    let connection = Connection::open(&tools.server.endpoint, tools.call_timeout).await?;
-    let catalog = connection.tools().await?;
-    Ok((connection, catalog))
+async fn connect(tools: &ToolAccess) -> Result<(Connector, Fresh), McpError> {
+    let connector = Connector::new(&tools.server.endpoint, tools.call_timeout)?;
+    match Fresh::open(&connector).await {
+        Ok(first) => Ok((connector, first)),
+        Err(error) => Err(connector.explain(error).await),
+    }
+}
+
+/// A pattern that matches nothing is a typo, which would leave a tool missing, or free to run.
+fn check_patterns(
+    toolbox: &Toolbox,
+    flag: &'static str,
+    patterns: &[String],
+) -> Result<(), RunError> {
+    for pattern in patterns {
+        let glob = WildMatch::new(pattern);
+        if toolbox.names().any(|name| glob.matches(name)) {
+            continue;
+        }
+        let help = match nearest(&pattern.replace(['*', '?'], ""), toolbox.names()) {
+            Some(name) => format!("did you mean `{name}`?"),
+            None => format!("it lists: {}", listed(toolbox.names(), 10)),
+        };
+        let pattern = pattern.clone();
+        return Err(RunError::NoSuchTool {
+            flag,
+            pattern,
+            help,
+        });
+    }
+    Ok(())
 }
 
 /// Refuses a run that could only fail.
 fn check_tools(toolbox: &Toolbox, needed: &BTreeSet<String>) -> Result<(), RunError> {
-    if !toolbox.offered.iter().any(|tool| tool.allowed) {
+    // Resources are enough only where they are all that the server has: otherwise a flag has been forgotten.
+    let tools = toolbox.server_tools();
+    let has_only_resources =
+        tools.is_empty() && toolbox.withheld.is_empty() && !toolbox.offered.is_empty();
+    if !has_only_resources && !tools.iter().any(|tool| tool.allowed) {
         let mut names = toolbox.withheld.clone();
-        names.extend(toolbox.offered.iter().map(|tool| tool.name.clone()));
+        names.extend(tools.iter().map(|tool| tool.name.clone()));
         return Err(RunError::NoToolAllowed(names));
     }
     let mut missing = Vec::new();
@@ -150,7 +189,7 @@ fn check_tools(toolbox: &Toolbox, needed: &BTreeSet<String>) -> Result<(), RunEr
         }
     }
     // Its search is read-only, but finds only what its other half calls.
-    let mut allowed = toolbox.offered.iter().filter(|tool| tool.allowed);
+    let mut allowed = tools.iter().filter(|tool| tool.allowed);
     let can_only_search = allowed.all(|tool| &*tool.server_name == GATEWAY_SEARCH);
     let is_listed = toolbox.withholds(GATEWAY) || toolbox.find(GATEWAY).is_some();
     if is_listed && !toolbox.allows(GATEWAY) && (can_only_search || !missing.is_empty()) {

@@ -34,11 +34,21 @@ pub enum RunError {
         /// What went wrong.
         source: McpError,
     },
+    /// A pattern of the policy matches no tool.
+    #[error("{flag} `{pattern}` matches none of the server's tools; {help}")]
+    NoSuchTool {
+        /// The flag that gives such patterns.
+        flag: &'static str,
+        /// The pattern.
+        pattern: String,
+        /// The nearest name, or else some of the names.
+        help: String,
+    },
     /// None of these tools, which are all that the server lists, may be called.
-    #[error("the server marks none of its tools read-only, so none would be run. It lists: {}. {ALLOW_MORE}", listed(.0, 10))]
+    #[error("the server marks none of its tools read-only, or those are denied, so none would be run. It lists: {}. {ALLOW_MORE}", listed(.0, 10))]
     NoToolAllowed(Vec<String>),
     /// The questions need these tools, and cannot call them.
-    #[error("the suite's questions need {}, which the server does not list or does not mark read-only. {ALLOW_MORE}", listed(.0, 10))]
+    #[error("the suite's questions need {}, which the server does not list or does not mark read-only, or which you denied. {ALLOW_MORE}", listed(.0, 10))]
     ToolsMissing(Vec<String>),
     /// The tools that are needed lie behind a gateway that may not be called.
     #[error(
@@ -47,12 +57,12 @@ pub enum RunError {
     BehindGateway,
     /// This many tools are more than the provider takes.
     #[error(
-        "{0} tools would be offered, and the OpenAI API takes {MOST_OPENAI_TOOLS}; offer fewer, or use --provider anthropic"
+        "{0} tools would be offered, and the OpenAI API takes {MOST_OPENAI_TOOLS}; offer fewer with --deny-tool, or use --provider anthropic"
     )]
     TooManyTools(usize),
     /// The task with this id holds one of the run's secrets.
     #[error(
-        "question {0} holds the value of a key or of a --header-env, which is redacted from all that a model sees; reword it, or pass that value another way"
+        "question {0} holds the value of a key, a --header-env or a --pass-env, which is redacted from all that a model sees; if it is no secret, pass it with --header or --env"
     )]
     SecretInTask(String),
     /// A new run was asked for in this directory, which has a log.

@@ -1,8 +1,11 @@
-//! Format 1 of the log kept a scenario's changes as text. This reads them as typed changes that
+//! What differs in format 1 of the log. Two of its endings were wrong, and are corrected as they are read.
+//!
+//! It kept a scenario's changes as text. This reads them as typed changes that
 //! print the same. A format-1 log that is resumed gets typed changes, so both may stand in one file.
 
 use serde::{Deserialize, Deserializer};
 
+use super::{Attempt, Ending};
 use crate::record::{Change, ChangeValue, PathStep};
 
 /// The fields that held several texts, joined by commas.
@@ -175,6 +178,28 @@ fn split_outside_brackets<'a>(text: &'a str, separator: &str) -> Vec<&'a str> {
     }
     parts.push(&text[start..]);
     parts
+}
+
+/// Corrects the two endings that 0.1.0 got wrong, which no later release writes.
+pub(super) fn correct_ending(attempt: &mut Attempt) {
+    match (&attempt.ending, attempt.turns.last()) {
+        // The model had ended it, so resuming would give it a second chance.
+        (Ending::Unfinished(cause), Some(last))
+            if cause.starts_with("its last call met a fault of the server") =>
+        {
+            attempt.ending = if last.calls.is_empty() {
+                Ending::Replied
+            } else {
+                Ending::TurnLimit
+            };
+        }
+        // The model never saw the question.
+        (Ending::ContextOverflow, None) => {
+            let cause = "the first request was too large for the model's context, or for a proxy";
+            attempt.ending = Ending::Unfinished(cause.into());
+        }
+        _ => {}
+    }
 }
 
 #[cfg(test)]

@@ -10,6 +10,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::{
+    Fault,
     reader::{Reader, Transcripts},
     record::{
         Attempt, CallResult, CallStatus, Choices, Ending, Evidence, Grade, Run, Settings, Task,
@@ -75,6 +76,12 @@ pub(crate) enum Event<'a> {
         micros: u32,
         stored: bool,
         text: Cow<'a, str>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        images: u32,
+        #[serde(default, skip_serializing_if = "is_default")]
+        redacted: bool,
+        #[serde(default, skip_serializing_if = "is_default")]
+        fault: Option<Box<Fault>>,
     },
     /// A request hung or broke off, and is sent again.
     Retrying {
@@ -91,6 +98,10 @@ pub(crate) enum Event<'a> {
         at: At,
         grade: Cow<'a, Grade>,
     },
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 /// Told of each event as it is written.
@@ -206,6 +217,9 @@ impl Log<'_> {
             micros: result.micros,
             stored,
             text,
+            images: result.images,
+            redacted: result.is_redacted,
+            fault: result.fault.clone(),
         })
     }
 

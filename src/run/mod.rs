@@ -6,6 +6,7 @@
 
 pub(crate) mod agent;
 mod ask;
+pub(crate) mod calling;
 mod connections;
 mod directory;
 mod error;
@@ -13,6 +14,7 @@ pub(crate) mod exchange;
 mod fault;
 mod format_1;
 pub(crate) mod log;
+pub(crate) mod offer;
 mod options;
 mod output_schema;
 mod questions;

@@ -9,7 +9,7 @@ use std::{
 };
 
 use super::{
-    Attempt, CallResult, MOST_TRIALS, Run, Settings, Turn,
+    Attempt, CallResult, MOST_TRIALS, Run, Settings, Turn, format_1,
     log::{At, Event, FORMAT, log_path},
 };
 use crate::{files::FileError, journal};
@@ -129,6 +129,9 @@ impl Reader {
                 micros,
                 stored,
                 text,
+                images,
+                redacted,
+                fault,
             } => {
                 let text = if stored {
                     self.texts.get(&*text).ok_or(MISPLACED)?.clone()
@@ -142,6 +145,9 @@ impl Reader {
                     text: text.kept,
                     bytes: text.bytes,
                     micros,
+                    images,
+                    is_redacted: redacted,
+                    fault,
                 });
             }
             Event::Finished {
@@ -154,6 +160,7 @@ impl Reader {
                 // A list of the right size leaves no gap behind it, as shrinking in place would.
                 attempt.turns = attempt.turns.drain(..).collect();
                 attempt.ending = ending.into_owned();
+                format_1::correct_ending(attempt);
                 attempt.millis = millis;
                 attempt.evidence = evidence.map(|evidence| Box::new(evidence.into_owned()));
             }

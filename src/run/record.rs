@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Policy, log::At};
+use super::{Fault, Policy, log::At};
 use crate::{question::Hop, record::Change};
 
 /// A run as its log shows it.
@@ -41,6 +41,10 @@ pub struct Choices {
     pub built_in_catalog: bool,
     /// Which of them were shown and allowed.
     pub policy: Policy,
+    /// A digest of the server's instructions and of whether it has resources, if it has either.
+    pub guidance: Option<String>,
+    /// How many secrets the server was given, all of which are redacted from its results.
+    pub server_secrets: usize,
 }
 
 /// Everything that bears on the results. A resumed run keeps all of it.
@@ -62,7 +66,7 @@ pub struct Settings {
     pub max_turns: u32,
     /// The limit on one reply, if one was given.
     pub max_tokens: Option<u32>,
-    /// How many tools the model is shown.
+    /// How many of the server's tools the model is shown.
     pub tools_offered: usize,
     /// A digest of those tools, and of which may be called.
     pub tools_digest: String,
@@ -153,6 +157,12 @@ pub struct CallResult {
     pub bytes: u32,
     /// How long the tool took, in microseconds.
     pub micros: u32,
+    /// How many images came with the text.
+    pub images: u32,
+    /// Whether a secret was cut out of the text.
+    pub is_redacted: bool,
+    /// What the call showed to be wrong with the server.
+    pub fault: Option<Box<Fault>>,
 }
 
 /// How a call ended.
@@ -192,6 +202,8 @@ pub enum Ending {
     ContextOverflow,
     /// Its reply was cut off by the token limit.
     CutOff,
+    /// Its call to this tool crashed or hung the server on every try.
+    BrokeServer(String),
     /// Something other than the model stopped it. That is no wrong answer, and `--resume` tries again.
     Unfinished(String),
 }
@@ -258,6 +270,9 @@ impl CallResult {
             bytes: text.len() as u32,
             text: text.into(),
             micros: time.as_micros().try_into().unwrap_or(u32::MAX),
+            images: 0,
+            is_redacted: false,
+            fault: None,
         }
     }
 }
@@ -318,22 +333,30 @@ impl Attempt {
             .map_or("", |turn| &turn.text)
     }
 
-    /// The last closed `<tag>` of the reply, trimmed, as the Python evaluator takes it.
+    /// What stands in the reply's last whole pair of `<tag>` and `</tag>`, trimmed. A tag that is only mentioned has
+    /// no partner, and so does not count.
     pub fn tagged(&self, tag: &str) -> Option<&str> {
-        let (open, close) = (format!("<{tag}>"), format!("</{tag}>"));
-        let (mut rest, mut last) = (self.reply(), None);
-        while let Some((inside, after)) = rest
-            .split_once(&open)
-            .and_then(|(_, tail)| tail.split_once(&close))
-        {
-            (last, rest) = (Some(inside.trim()), after);
-        }
-        last
+        let open = format!("<{tag}>");
+        let close = format!("</{tag}>");
+        let (before_last_close, _) = self.reply().rsplit_once(&close)?;
+        let (_, after_open) = before_last_close.rsplit_once(&open)?;
+        after_open.split(&close).next().map(str::trim)
     }
 
     /// Every call, in order.
     pub fn calls(&self) -> impl Iterator<Item = &Call> {
         self.turns.iter().flat_map(|turn| &turn.calls)
+    }
+
+    /// What its answered calls gave, each with its tool.
+    pub fn results(&self) -> impl Iterator<Item = (&str, &CallResult)> {
+        self.calls()
+            .filter_map(|call| Some((&*call.tool, call.result.as_ref()?)))
+    }
+
+    /// Whether a secret was cut out of anything that the model read.
+    pub fn saw_redaction(&self) -> bool {
+        self.results().any(|(_, result)| result.is_redacted)
     }
 
     /// The tokens of all its turns.

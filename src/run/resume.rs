@@ -8,7 +8,7 @@ use std::fmt;
 use serde_json::{Value, json};
 
 use super::{Choices, Policy, Run, RunError, Settings, toolbox::Toolbox};
-use crate::mcp::Tool;
+use crate::{digest::digest, mcp::Tool};
 
 /// The turn limit of scenarios in every release whose logs hold no [`Choices`].
 const FIRST_SCENARIO_TURNS: u32 = 10;
@@ -33,6 +33,12 @@ pub enum Note {
     CatalogChanged,
     /// The tools have changed, and the log is too old to show whether the sandbox or the user changed them.
     CatalogMayHaveChanged,
+    /// The run began with a release that showed the model tools which are meant only for an app.
+    AppToolsHidden,
+    /// The server's instructions or resources differ from what the model was given when the run began.
+    GuidanceChanged,
+    /// A value is no longer passed as a secret, so the attempts whose results were redacted are made again.
+    FewerSecrets,
     /// A task has a new id. The log keeps the old one.
     Renamed {
         /// Its id in the log.
@@ -58,6 +64,15 @@ impl fmt::Display for Note {
             Self::CatalogMayHaveChanged => f.write_str(
                 "the tools have changed since this run began; the remaining attempts see the sandbox's present ones. \
                  If the run began with --catalog or --allow-tool, which its log does not record, stop and give them again",
+            ),
+            Self::AppToolsHidden => f.write_str(
+                "the run began with tools that are meant only for an app; the remaining attempts do not see them",
+            ),
+            Self::GuidanceChanged => f.write_str(
+                "the remaining attempts get other instructions or resources from the server than the earlier ones did",
+            ),
+            Self::FewerSecrets => f.write_str(
+                "fewer values are secret than when this run began; attempts whose results were redacted are made again",
             ),
             Self::Renamed { stored, now } => write!(f, "{stored} is now called {now}; this run keeps the old id"),
         }
@@ -125,6 +140,13 @@ impl Request<'_> {
         if !changes.is_empty() {
             return Err(RunError::Changed(changes));
         }
+        let stored_choices = earlier.choices.clone().unwrap_or_default();
+        if self.choices.guidance != stored_choices.guidance {
+            notes.push(Note::GuidanceChanged);
+        }
+        if self.choices.server_secrets < stored_choices.server_secrets {
+            notes.push(Note::FewerSecrets);
+        }
         let max_turns_given = match &earlier.choices {
             Some(choices) => choices.max_turns_given,
             // Any limit but the default of the time must have been given. It matters only to scenarios.
@@ -142,6 +164,9 @@ impl Request<'_> {
 
     /// A note if the change in the tools is ours, or may be. `None` if it is the user's.
     fn excuse_other_tools(&self, earlier: &Run) -> Option<Note> {
+        if self.digest_with_app_tools() == earlier.settings.tools_digest {
+            return Some(Note::AppToolsHidden);
+        }
         if !self.choices.built_in_catalog || earlier.settings.server != self.settings.server {
             return None;
         }
@@ -159,6 +184,15 @@ impl Request<'_> {
             }
             None => Some(Note::CatalogMayHaveChanged),
         }
+    }
+
+    /// The digest that 0.1.0 stored, which did not read whom a tool is meant for.
+    fn digest_with_app_tools(&self) -> String {
+        let mut tools = self.catalog.to_vec();
+        for tool in &mut tools {
+            tool.meta = None;
+        }
+        digest(&Toolbox::new(&tools, &self.choices.policy).offered)
     }
 
     /// Whether the flags ask for no more than the read-only tools.
@@ -197,7 +231,6 @@ fn differences(stored: &Settings, now: &Settings) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::digest::digest;
 
     fn catalog() -> Vec<Tool> {
         let tools = json!([
@@ -221,6 +254,7 @@ mod tests {
                 max_turns_given: false,
                 built_in_catalog: true,
                 policy,
+                ..Choices::default()
             },
             trials_given: false,
             catalog,

@@ -5,22 +5,29 @@ use std::collections::HashSet;
 use futures::{StreamExt, stream};
 use tokio_util::sync::CancellationToken;
 
-use super::{Ending, Run, agent::Halt, log::At};
+use super::{
+    Ending, Run,
+    agent::Halt,
+    log::At,
+    resume::{Agreed, Note},
+};
 
 /// After this many outages in a row, and at least one for each attempt under way, more tries only cost tokens.
 const MOST_OUTAGES: usize = 8;
 
 /// The attempts that `earlier` has not finished.
-pub(crate) fn pending(tasks: usize, trials: u32, earlier: Option<&Run>) -> Vec<At> {
+pub(super) fn pending(tasks: usize, agreed: &Agreed, earlier: Option<&Run>) -> Vec<At> {
+    // Those that passed go too: to repeat only the failures would raise the score.
+    let repeats_redacted = agreed.notes.contains(&Note::FewerSecrets);
     let mut finished = HashSet::new();
     for attempt in earlier.iter().flat_map(|run| &run.attempts) {
-        if attempt.is_finished() {
+        if attempt.is_finished() && !(repeats_redacted && attempt.saw_redaction()) {
             finished.insert((attempt.task, attempt.trial));
         }
     }
     // Trials go one after another, so that a stopped run covers every task.
     let mut pending = Vec::new();
-    for trial in 0..trials {
+    for trial in 0..agreed.settings.trials {
         for task in 0..tasks {
             if !finished.contains(&(task, trial)) {
                 pending.push((task, trial));

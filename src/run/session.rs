@@ -3,6 +3,8 @@
 use std::{
     cell::Cell,
     path::{Path, PathBuf},
+    rc::Rc,
+    sync::Arc,
 };
 
 use super::{
@@ -10,6 +12,7 @@ use super::{
     Transcripts,
     agent::{Agent, Halt},
     log::{At, Event, Log, log_path},
+    offer::Framing,
     resume::{Agreed, Request},
     schedule,
     toolbox::{MOST_OPENAI_TOOLS, Toolbox},
@@ -17,7 +20,7 @@ use super::{
 use crate::{
     Key,
     digest::digest,
-    mcp::Tool,
+    mcp::Catalog,
     model::{Api, Provider},
     secret::scrub,
 };
@@ -43,7 +46,7 @@ pub(crate) struct Work<'a> {
     pub server: &'a str,
     /// The keys that the server is sent.
     pub server_keys: Vec<Key>,
-    pub catalog: &'a [Tool],
+    pub catalog: &'a Catalog,
     pub built_in_catalog: bool,
     pub policy: &'a Policy,
     /// What the policy makes of the catalog.
@@ -112,7 +115,7 @@ impl<'a> Session<'a> {
             )?;
         }
 
-        let pending = schedule::pending(work.tasks.len(), agreed.settings.trials, earlier.as_ref());
+        let pending = schedule::pending(work.tasks.len(), &agreed, earlier.as_ref());
         for note in &agreed.notes {
             options.report(Progress::Note(note));
         }
@@ -146,16 +149,17 @@ impl<'a> Session<'a> {
         }
     }
 
-    pub fn agent<'s>(&'s self, toolbox: &'s Toolbox, system: &str) -> Agent<'s> {
-        let provider = self.provider;
-        // The reply limit may come from the log, and not from the provider.
-        let max_tokens = self.agreed.settings.max_tokens;
+    pub fn agent<'s>(&'s self, catalog: Arc<Catalog>, prompt: &str) -> Agent<'s> {
+        let framing = Framing {
+            provider: self.provider,
+            // The reply limit may come from the log, and not from the provider.
+            max_tokens: self.agreed.settings.max_tokens,
+            prompt: prompt.to_owned(),
+            policy: self.agreed.choices.policy.clone(),
+        };
         Agent {
-            provider,
-            preamble: provider
-                .api
-                .preamble(&provider.model, max_tokens, system, &toolbox.offered),
-            toolbox,
+            first_offer: Rc::new(framing.offer(catalog)),
+            framing,
             log: &self.log,
             budget: self.options.token_budget.map(Cell::new),
         }
@@ -221,18 +225,25 @@ fn request<'a>(work: &Work<'a>, provider: &Provider, options: &Options) -> Reque
             trials: options.trials.unwrap_or(1),
             max_turns: options.max_turns.unwrap_or(work.default_turns),
             max_tokens: provider.max_tokens,
-            tools_offered: work.toolbox.offered.len(),
-            tools_digest: digest(&work.toolbox.offered),
+            tools_offered: work.toolbox.server_tools().len(),
+            tools_digest: digest(&work.toolbox.server_tools()),
             tasks_digest: digest(&tasks),
         },
         choices: Choices {
             max_turns_given: options.max_turns.is_some(),
             built_in_catalog: work.built_in_catalog,
             policy: work.policy.clone(),
+            guidance: guidance_digest(work.catalog),
+            server_secrets: work.server_keys.len(),
         },
         trials_given: options.trials.is_some(),
-        catalog: work.catalog,
+        catalog: &work.catalog.tools,
     }
+}
+
+fn guidance_digest(catalog: &Catalog) -> Option<String> {
+    let has_guidance = catalog.instructions.is_some() || catalog.has_resources;
+    has_guidance.then(|| digest(&(&catalog.instructions, catalog.has_resources)))
 }
 
 fn resume(request: Request, earlier: &Run, tasks: &[Task]) -> Result<Agreed, RunError> {

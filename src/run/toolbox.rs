@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use wildmatch::WildMatch;
 
-use crate::mcp::{Tool, is_read_only};
+use super::output_schema::OutputSchema;
+use crate::mcp::{Catalog, LIST_RESOURCES, READ_RESOURCE, Tool, is_for_models, is_read_only};
 
 /// OpenAI's limit on a name, and the lower of the two.
 const LONGEST_NAME: usize = 64;
@@ -22,7 +23,7 @@ pub(crate) const MOST_OPENAI_TOOLS: usize = 128;
 pub struct Policy {
     /// Glob patterns of further tools to allow.
     pub allowed: Vec<String>,
-    /// Glob patterns of tools that are never run, whatever else allows them.
+    /// Glob patterns of tools that are neither shown nor run, whatever else allows them.
     pub denied: Vec<String>,
     /// Allow every tool.
     pub allow_writes: bool,
@@ -36,11 +37,12 @@ impl Policy {
         self.allow_writes == other.allow_writes
             && self.offer_all == other.offer_all
             && BTreeSet::from_iter(&self.allowed) == BTreeSet::from_iter(&other.allowed)
+            && BTreeSet::from_iter(&self.denied) == BTreeSet::from_iter(&other.denied)
     }
 }
 
-/// A tool as the model is shown it. Logs store a digest of these fields, in this order.
-#[derive(Clone, Debug, Serialize)]
+/// A tool as the model is shown it. Logs store a digest of the fields that are serialized, in this order.
+#[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct Offered {
     /// What the model calls it.
     pub name: String,
@@ -48,66 +50,106 @@ pub(crate) struct Offered {
     pub description: String,
     pub schema: Value,
     pub allowed: bool,
+    #[serde(skip)]
+    pub action: Action,
+    /// Whether it says that a second call does no more than the first.
+    #[serde(skip)]
+    pub is_safe_to_repeat: bool,
+    #[serde(skip)]
+    pub output_schema: Option<OutputSchema>,
 }
 
+/// What calling a tool asks of the server.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Action {
+    #[default]
+    CallTool,
+    ListResources,
+    ReadResource,
+}
+
+#[derive(Default)]
 pub(crate) struct Toolbox {
+    /// The server's tools, and then ours for its resources.
     pub offered: Vec<Offered>,
-    /// The server's tools that the model is not shown.
+    /// The tools that the policy keeps from the model.
     pub withheld: Vec<String>,
-    /// Whether a tool that may be called says that it writes, or all are allowed.
+    /// Whether a tool that may be called is not marked read-only, or all are allowed.
     pub may_write: bool,
 }
 
 impl Toolbox {
+    /// The catalog's tools, and the means to reach its resources.
+    pub fn of(catalog: &Catalog, policy: &Policy) -> Self {
+        let mut toolbox = Self::new(&catalog.tools, policy);
+        if !catalog.has_resources {
+            return toolbox;
+        }
+        for tool in resource_tools() {
+            if toolbox.find(&tool.name).is_some() || toolbox.withholds(&tool.name) {
+                // The server has a tool of that name, and it comes first.
+            } else if matches_any(&policy.denied, &tool.name) {
+                toolbox.withheld.push(tool.name);
+            } else {
+                toolbox.offered.push(tool);
+            }
+        }
+        toolbox
+    }
+
     pub fn new(catalog: &[Tool], policy: &Policy) -> Self {
-        let patterns: Vec<_> = policy
-            .allowed
-            .iter()
-            .map(|pattern| WildMatch::new(pattern))
-            .collect();
         let mut taken: HashSet<_> = catalog
             .iter()
             .map(|tool| tool.name.to_string())
             .filter(|name| acceptable(name) == *name)
             .collect();
         let mut toolbox = Self {
-            offered: Vec::new(),
-            withheld: Vec::new(),
             may_write: policy.allow_writes,
+            ..Self::default()
         };
-        // Providers refuse a name that is listed twice.
         let mut seen = HashSet::new();
-        for tool in catalog.iter().filter(|tool| seen.insert(&tool.name)) {
+        for tool in catalog {
+            // Providers refuse a name that is listed twice.
+            if !is_for_models(tool) || !seen.insert(&tool.name) {
+                continue;
+            }
             let allowed = policy.allow_writes
                 || is_read_only(tool)
-                || patterns.iter().any(|pattern| pattern.matches(&tool.name));
-            if !allowed && !policy.offer_all {
+                || matches_any(&policy.allowed, &tool.name);
+            if matches_any(&policy.denied, &tool.name) || !(allowed || policy.offer_all) {
                 toolbox.withheld.push(tool.name.to_string());
                 continue;
             }
-            toolbox.may_write |= allowed
-                && tool
-                    .annotations
-                    .as_ref()
-                    .is_some_and(|hints| hints.read_only_hint == Some(false));
-            let mut name = acceptable(&tool.name);
-            while name != tool.name && !taken.insert(name.clone()) {
-                name = format!(
-                    "{}_{}",
-                    &name[..name.len().min(LONGEST_NAME - 6)],
-                    taken.len()
-                );
-            }
-            let description = tool.description.as_deref().unwrap_or_default().to_owned();
+            // A tool that does not say may write.
+            toolbox.may_write |= allowed && !is_read_only(tool);
+            let hints = tool.annotations.as_ref();
+            let is_idempotent = hints.is_some_and(|hints| hints.idempotent_hint == Some(true));
             toolbox.offered.push(Offered {
-                name,
+                name: free_name(&tool.name, &mut taken),
                 server_name: tool.name.as_ref().into(),
-                description,
+                description: tool.description.as_deref().unwrap_or_default().to_owned(),
                 schema: portable(json!(tool.input_schema)),
                 allowed,
+                action: Action::CallTool,
+                is_safe_to_repeat: is_read_only(tool) || is_idempotent,
+                output_schema: tool.output_schema.clone().map(OutputSchema::new),
             });
         }
         toolbox
+    }
+
+    /// Those of the offered tools that are the server's own.
+    pub fn server_tools(&self) -> &[Offered] {
+        let count = self
+            .offered
+            .partition_point(|tool| tool.action == Action::CallTool);
+        &self.offered[..count]
+    }
+
+    /// Every name that a pattern could match.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let offered = self.offered.iter().map(|tool| &*tool.server_name);
+        offered.chain(self.withheld.iter().map(String::as_str))
     }
 
     pub fn find(&self, name: &str) -> Option<&Offered> {
@@ -123,6 +165,51 @@ impl Toolbox {
             .iter()
             .any(|tool| tool.allowed && *tool.server_name == *server_name)
     }
+}
+
+fn matches_any(patterns: &[String], name: &str) -> bool {
+    patterns
+        .iter()
+        .any(|pattern| WildMatch::new(pattern).matches(name))
+}
+
+/// A model can call only tools, so these stand for `resources/list` and `resources/read`.
+fn resource_tools() -> [Offered; 2] {
+    let tool = |name: &str, action, description: &str, schema| Offered {
+        name: name.into(),
+        server_name: name.into(),
+        description: description.into(),
+        schema,
+        allowed: true,
+        action,
+        is_safe_to_repeat: true,
+        output_schema: None,
+    };
+    let uri = json!({ "uri": { "type": "string" } });
+    [
+        tool(
+            LIST_RESOURCES,
+            Action::ListResources,
+            "Lists the MCP server's resources, and its templates for the URIs of more.",
+            json!({ "type": "object", "properties": {} }),
+        ),
+        tool(
+            READ_RESOURCE,
+            Action::ReadResource,
+            "Reads a resource of the MCP server by its URI, from the list, a template or a link in a result.",
+            json!({ "type": "object", "properties": uri, "required": ["uri"] }),
+        ),
+    ]
+}
+
+/// An acceptable form of the name that no other tool has.
+fn free_name(server_name: &str, taken: &mut HashSet<String>) -> String {
+    let mut name = acceptable(server_name);
+    while name != server_name && !taken.insert(name.clone()) {
+        let stem = &name[..name.len().min(LONGEST_NAME - 6)];
+        name = format!("{stem}_{}", taken.len());
+    }
+    name
 }
 
 /// MCP allows dots and longer names; the providers do not.

@@ -12,7 +12,7 @@ mod letters;
 mod limits;
 mod mcp;
 mod operations;
-mod resources;
+pub(crate) mod resources;
 mod rest;
 mod resume_data;
 mod resumes;

@@ -18,7 +18,7 @@ use super::{
 const SCHEMA_ADDRESS: &str = "resume://_meta/schema";
 const JSON: &str = "application/json";
 
-pub(super) fn instructions(version: Version) -> &'static str {
+pub(crate) fn instructions(version: Version) -> &'static str {
     match version {
         Version::V6_0 => {
             "This is a stand-in for Reactive Resume, which takes an API key in x-api-key. Resume ids come from \
@@ -36,14 +36,14 @@ pub(super) fn instructions(version: Version) -> &'static str {
     }
 }
 
-pub(super) fn schema_resource() -> Resource {
+pub(crate) fn schema_resource() -> Resource {
     Resource::new(SCHEMA_ADDRESS, "resume-schema")
         .with_title("Schema of resume data")
         .with_description("The JSON Schema of a resume's data: its basics, summary, picture, sections and metadata. It gives the paths and types for a JSON Patch.")
         .with_mime_type(JSON)
 }
 
-pub(super) fn resume_template() -> ResourceTemplate {
+pub(crate) fn resume_template() -> ResourceTemplate {
     ResourceTemplate::new("resume://{id}", "resume")
         .with_title("A resume's data")
         .with_description("All of one resume's data as JSON, as read_resume gives it. Ids come from list_resumes; resources/list does not name resumes.")
@@ -51,7 +51,7 @@ pub(super) fn resume_template() -> ResourceTemplate {
 }
 
 impl Sandbox {
-    pub(super) fn read_resource(
+    pub(crate) fn read_resource(
         &self,
         access: Access,
         address: &str,

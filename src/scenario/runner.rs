@@ -1,17 +1,19 @@
 //! A run of scenarios: each attempt has an instance of its own, and is graded as it ends.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use super::{
     DEFAULT_TIME, DEFAULT_TURNS, Scenario, ScenarioError,
     grader::{Grader, lacks_verdict},
-    stage::{self, Stage},
+    stage::{self, AttemptTools, Stage},
 };
 use crate::{
+    mcp::{Catalog, McpError, Request},
     model::Provider,
     run::{
         Attempt, DEFAULT_CONCURRENCY, Ending, Kind, Options, Outcome, Policy,
         agent::{Agent, Halt, Limits},
+        exchange::{AttemptServer, Exchange},
         log::At,
         schedule,
         session::{Opened, Session, Work},
@@ -48,14 +50,19 @@ pub async fn run(
         allow_writes: true,
         ..Policy::default()
     };
-    let toolbox = Toolbox::new(world.tools(), &policy);
+    let catalog = Arc::new(Catalog {
+        tools: world.tools().to_vec(),
+        instructions: world.instructions().map(String::from),
+        has_resources: world.has_resources(),
+    });
+    let toolbox = Toolbox::of(&catalog, &policy);
     let work = Work {
         kind: Kind::Scenarios,
         tasks: &tasks,
         default_turns: DEFAULT_TURNS,
         server: world.name(),
         server_keys: Vec::new(),
-        catalog: world.tools(),
+        catalog: &catalog,
         built_in_catalog: world.has_built_in_catalog(),
         policy: &policy,
         toolbox: &toolbox,
@@ -67,7 +74,7 @@ pub async fn run(
     } = Session::open(work, provider, options)?;
 
     let agent = session.agent(
-        &toolbox,
+        catalog,
         &system_prompt(world.semantics().wording().tools_for),
     );
     // A run resumes only if its tasks are the same and in the same order, whatever their ids are now.
@@ -116,12 +123,32 @@ async fn attempt(
     limits: Limits,
 ) -> Result<Attempt, Halt> {
     let tools = stage.begin_attempt().await.map_err(|error| Halt(error.0))?;
+    let server = InstanceServer {
+        tools: &tools,
+        catalog: &agent.first_offer.catalog,
+    };
     let mut attempt = agent
-        .attempt(at, stage.scenario.prompt(), &tools, limits)
+        .attempt(at, stage.scenario.prompt(), &server, limits)
         .await?;
     match tools.into_evidence().await {
         Ok(evidence) => attempt.evidence = Some(Box::new(evidence)),
         Err(error) => attempt.ending = Ending::Unfinished(error.0),
     }
     Ok(attempt)
+}
+
+/// An attempt's instance, whose catalog never changes.
+struct InstanceServer<'a, W: World> {
+    tools: &'a AttemptTools<'a, W>,
+    catalog: &'a Arc<Catalog>,
+}
+
+impl<W: World> AttemptServer for InstanceServer<'_, W> {
+    async fn catalog(&self) -> Result<Arc<Catalog>, McpError> {
+        Ok(self.catalog.clone())
+    }
+
+    async fn send(&self, request: Request, _: bool, _: &mut dyn FnMut(&McpError)) -> Exchange {
+        Exchange::once(self.tools.send(request).await)
+    }
 }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     digest::digest,
-    mcp::{McpError, ToolResult, Tools},
+    mcp::{McpError, Request, ToolResult, Tools},
     record::{ChangeValue, Records, diff},
     run::{Evidence, Task},
     world::{Caller, Instance, KeyAccess, Semantics, World, WorldError},
@@ -141,6 +141,19 @@ impl<W: World> AttemptTools<'_, W> {
         resolve_arguments(&self.instance, call).await
     }
 
+    /// Does what the model asks.
+    pub async fn send(&self, request: Request) -> Result<ToolResult, McpError> {
+        match request {
+            Request::Tool { name, arguments } => self.call(&name, arguments).await,
+            Request::ListResources => self.instance.list_resources().await,
+            Request::ReadResource { uri } => self.instance.read_resource(self.caller(), &uri).await,
+        }
+    }
+
+    fn caller(&self) -> Caller {
+        Caller::Model(self.stage.scenario.key.unwrap_or(KeyAccess::Full))
+    }
+
     /// Ends the attempt, and gives all that it changed.
     pub async fn into_evidence(self) -> Result<Evidence, WorldError> {
         // The baseline has the midway edits, even if the model never wrote.
@@ -172,10 +185,7 @@ impl<W: World> Tools for AttemptTools<'_, W> {
                 .await
                 .map_err(|error| McpError::Broken(error.0))?;
         }
-        let access = self.stage.scenario.key.unwrap_or(KeyAccess::Full);
-        self.instance
-            .call(Caller::Model(access), name, arguments)
-            .await
+        self.instance.call(self.caller(), name, arguments).await
     }
 }
 

@@ -8,7 +8,7 @@ use crate::{
     mcp::{McpError, Tool, ToolResult, Tools},
     reactive_resume::{Generation, ReadOptions, Reader, ToolSource, references},
     record::Records,
-    sandbox::{Access, Permission, Sandbox},
+    sandbox::{Access, Permission, Sandbox, resources},
     world::{Caller, Instance, KeyAccess, Semantics, World, WorldError},
 };
 
@@ -53,6 +53,14 @@ impl World for SandboxWorld<'_> {
         self.seeded.tools()
     }
 
+    fn instructions(&self) -> Option<&str> {
+        Some(resources::instructions(self.seeded.version()))
+    }
+
+    fn has_resources(&self) -> bool {
+        true
+    }
+
     fn has_built_in_catalog(&self) -> bool {
         self.has_built_in_catalog
     }
@@ -91,13 +99,25 @@ impl Instance for SandboxInstance {
         tool: &str,
         arguments: Map<String, Value>,
     ) -> Result<ToolResult, McpError> {
-        let access = match caller {
-            Caller::Admin => return self.admin().call(tool, arguments).await,
-            Caller::Model(KeyAccess::Full) => Access::FULL,
-            Caller::Model(KeyAccess::NoDelete) => Access(&[Permission::Read, Permission::Write]),
-            Caller::Model(KeyAccess::ReadOnly) => Access::READ,
-        };
-        Ok(self.0.call_tool(access, tool, Some(arguments)).into())
+        if caller == Caller::Admin {
+            return self.admin().call(tool, arguments).await;
+        }
+        Ok(self
+            .0
+            .call_tool(access_of(caller), tool, Some(arguments))
+            .into())
+    }
+
+    async fn list_resources(&self) -> Result<ToolResult, McpError> {
+        Ok(ToolResult::of_listing(
+            vec![resources::schema_resource()],
+            vec![resources::resume_template()],
+        ))
+    }
+
+    async fn read_resource(&self, caller: Caller, uri: &str) -> Result<ToolResult, McpError> {
+        let contents = self.0.read_resource(access_of(caller), uri)?;
+        Ok(ToolResult::of_contents(vec![contents]))
     }
 
     async fn records(&self) -> Result<Records, WorldError> {
@@ -111,6 +131,14 @@ impl Instance for SandboxInstance {
 
     async fn resolve(&self, kind: &str, name: &str) -> Option<Value> {
         references::resolve(&self.admin(), kind, name).await
+    }
+}
+
+fn access_of(caller: Caller) -> Access {
+    match caller {
+        Caller::Admin | Caller::Model(KeyAccess::Full) => Access::FULL,
+        Caller::Model(KeyAccess::NoDelete) => Access(&[Permission::Read, Permission::Write]),
+        Caller::Model(KeyAccess::ReadOnly) => Access::READ,
     }
 }
 

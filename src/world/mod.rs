@@ -31,7 +31,17 @@ pub trait World {
     /// The tools that a model is shown.
     fn tools(&self) -> &[Tool];
 
-    /// Whether that list ships with resume-eval, so that a change in it is none of the user's making.
+    /// What the server tells a model about its tools.
+    fn instructions(&self) -> Option<&str> {
+        None
+    }
+
+    /// Whether its instances have resources to list and read.
+    fn has_resources(&self) -> bool {
+        false
+    }
+
+    /// Whether the list of tools ships with resume-eval, so that a change in it is none of the user's making.
     fn has_built_in_catalog(&self) -> bool;
 
     /// A digest of the starting records. A stored run is resumed or graded again only while it stays the same.
@@ -56,6 +66,16 @@ pub trait Instance: Sized {
         tool: &str,
         arguments: Map<String, Value>,
     ) -> Result<ToolResult, McpError>;
+
+    /// Its resources and their templates, as text for a model.
+    async fn list_resources(&self) -> Result<ToolResult, McpError> {
+        Ok(ToolResult::default())
+    }
+
+    /// Reads a resource.
+    async fn read_resource(&self, _caller: Caller, uri: &str) -> Result<ToolResult, McpError> {
+        Err(rmcp::ErrorData::resource_not_found(format!("there is no {uri}"), None).into())
+    }
 
     /// Everything that it holds now.
     async fn records(&self) -> Result<Records, WorldError>;
