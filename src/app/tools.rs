@@ -38,7 +38,7 @@ pub(super) struct Scope {
     topic: Option<String>,
     /// Only tasks in which this tool was called.
     tool: Option<String>,
-    /// Only tasks with this status: passed, failed, not-judged, unfinished or replayed.
+    /// Only tasks with this status: passed, failed, not-judged, unfinished, replayed or redacted.
     status: Option<String>,
     /// Only tasks whose id or wording holds this text.
     search: Option<String>,
@@ -117,7 +117,15 @@ pub(super) fn show(report: &Report, runs: &[Report]) -> (String, Value) {
 
 pub(super) fn data(report: &Report, scope: &Scope) -> Result<Value, Complaint> {
     // A slip must not read as "there are none".
-    let statuses = ["passed", "failed", "not-judged", "unfinished", "replayed"].to_vec();
+    let statuses = [
+        "passed",
+        "failed",
+        "not-judged",
+        "unfinished",
+        "replayed",
+        "redacted",
+    ]
+    .to_vec();
     let (topics, tools) = (
         report.summary.topics.keys().map(String::as_str).collect(),
         report.summary.tools.keys().map(String::as_str).collect(),

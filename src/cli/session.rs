@@ -130,6 +130,13 @@ impl SessionArgs {
             );
             return (Exit::Unfinished, advice);
         }
+        if report.summary.redacted > 0 {
+            let advice = format!(
+                "Next: give each value that is no secret by --header NAME=VALUE or --env NAME=VALUE, and add `--resume --out {path}`. \
+                 If a real secret is in the results, stop the server from echoing it."
+            );
+            return (Exit::Unfinished, advice);
+        }
         // Rounding must not fail a score that equals the minimum.
         if let Some(least) = self.min_score
             && report
@@ -141,6 +148,15 @@ impl SessionArgs {
                 "✗ The score is under --min-score {least}.\nNext: `resume-eval report {path}` explains each failure."
             );
             return (Exit::Wrong, advice);
+        }
+        if self.min_score.is_some() && report.summary.replayed > 0 {
+            let samples = report.summary.samples;
+            let asked = samples + report.summary.replayed;
+            let advice = format!(
+                "✗ --min-score needs every trial to be a true sample, and only {samples} of {asked} are; the rest were replayed.\n\
+                 Next: turn the gateway's cache off, and start a new run."
+            );
+            return (Exit::Unfinished, advice);
         }
         let advice = format!(
             "Next: `resume-eval report {path} -o report.html` writes a page with every transcript."

@@ -71,3 +71,25 @@ pub(crate) fn says_not_found(error: &str) -> bool {
     // "MCP error -32602: Tool … not found" is about a tool, not a record.
     error.to_lowercase().replace('_', " ").contains("not found") && !error.starts_with("MCP error")
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn reading_a_resume_as_a_resource_shows_that_resume_alone() {
+        let read = ToolUse {
+            tool: READ_RESOURCE,
+            arguments: &json!({ "uri": "resume://a" }),
+        };
+        for (id, is_shown) in [("a", true), ("b", false)] {
+            let write = ToolUse {
+                tool: "apply_resume_patch",
+                arguments: &json!({ "id": id }),
+            };
+            assert_eq!(shows(read, "", write), is_shown);
+        }
+    }
+}

@@ -42,7 +42,9 @@ fn test_case(name: &str, row: &Row, judged: Option<&Judged>) -> TestCase {
         Some(Status::Failed | Status::NotJudged) => {
             TestCaseStatus::non_success(NonSuccessKind::Failure)
         }
-        Some(Status::Unfinished) | None => TestCaseStatus::non_success(NonSuccessKind::Error),
+        Some(Status::Unfinished | Status::Redacted) | None => {
+            TestCaseStatus::non_success(NonSuccessKind::Error)
+        }
         Some(Status::Replayed) => TestCaseStatus::skipped(),
     };
     let answers = row.task.expected.as_ref().map(|expected| {

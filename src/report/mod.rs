@@ -4,8 +4,10 @@ mod compare;
 pub(crate) mod html;
 mod junit;
 mod prose;
+mod score;
 mod statistics;
 mod summary;
+mod tool_use;
 pub(crate) mod transcript;
 mod verdict;
 
@@ -13,7 +15,8 @@ use serde_json::{Value, json};
 
 pub use self::{
     compare::{Change, Comparison},
-    summary::{Summary, ToolUse, TopicScore},
+    summary::{Summary, TopicScore},
+    tool_use::{FaultCount, ToolUse},
     verdict::Status,
 };
 use crate::run::{Attempt, Run, Task};
@@ -157,13 +160,18 @@ impl<'a> Row<'a> {
         (self.samples() > 0).then(|| self.passed() as f64 / self.samples() as f64)
     }
 
-    /// The attempt that says most: one that failed, else any that counts.
+    /// The attempt that says most: one that failed, else one that passed.
     pub fn telling(&self) -> Option<&Judged<'a>> {
         self.attempts.iter().min_by_key(|it| {
-            [Status::Failed, Status::NotJudged, Status::Passed]
-                .iter()
-                .position(|status| *status == it.status)
-                .unwrap_or(3)
+            [
+                Status::Failed,
+                Status::NotJudged,
+                Status::Redacted,
+                Status::Passed,
+            ]
+            .iter()
+            .position(|status| *status == it.status)
+            .unwrap_or(usize::MAX)
         })
     }
 

@@ -86,6 +86,28 @@ fn tool_rows(report: &Report) -> Vec<[String; 8]> {
     .collect()
 }
 
+/// A row for each kind of fault of each tool, under a header. Empty if there is none.
+fn fault_rows(report: &Report) -> Vec<[String; 4]> {
+    let mut rows = Vec::new();
+    for (tool, usage) in &report.summary.tools {
+        for (kind, count) in &usage.faults {
+            rows.push([
+                tool.clone(),
+                kind.to_string(),
+                count.calls.to_string(),
+                count.example.clone(),
+            ]);
+        }
+    }
+    if !rows.is_empty() {
+        rows.insert(
+            0,
+            ["Tool", "Fault", "Calls", "For example"].map(String::from),
+        );
+    }
+    rows
+}
+
 /// The model's remarks on the tools, commonest first.
 fn feedback<'a>(report: &Report<'a>) -> Vec<(&'a str, usize)> {
     let mut counts = BTreeMap::<_, usize>::new();
@@ -138,9 +160,11 @@ pub(super) fn text(report: &Report, in_full: bool) -> String {
         }
         text += "\n";
     }
+    let faults = fault_rows(report);
     let tables = [
         (!report.summary.topics.is_empty()).then(|| table(topic_rows(report))),
         (!report.summary.tools.is_empty()).then(|| table(tool_rows(report))),
+        (!faults.is_empty()).then(|| table(faults)),
     ];
     text.extend(tables.into_iter().flatten().map(|table| table + "\n"));
     if in_full && !feedback(report).is_empty() {
@@ -215,10 +239,12 @@ pub(super) fn markdown(report: &Report) -> String {
     if !report.summary.topics.is_empty() {
         text += &format!("## Topics\n\n{}", markdown_table(topic_rows(report)));
     }
-    text += &format!(
-        "## Tools\n\n{}## Attempts\n",
-        markdown_table(tool_rows(report))
-    );
+    text += &format!("## Tools\n\n{}", markdown_table(tool_rows(report)));
+    let faults = fault_rows(report);
+    if !faults.is_empty() {
+        text += &format!("## Faults of the server\n\n{}", markdown_table(faults));
+    }
+    text += "## Attempts\n";
     for row in &report.rows {
         for judged in &row.attempts {
             text += &format!(

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::{Judged, Row};
 use crate::{
-    diagnostic::shortened,
-    run::{Call, CallStatus, Judgement},
+    diagnostic::{counted, shortened},
+    run::{Call, CallResult, CallStatus, Judgement},
 };
 
 /// `result_text` decides how a tool result appears, since results can be far larger than all else.
@@ -75,14 +75,37 @@ fn call_json(call: &Call, result_text: &mut dyn FnMut(&Arc<str>) -> Value) -> Va
     let Some(result) = &call.result else {
         return json!({ "tool": call.tool, "arguments": call.arguments, "status": "not-run" });
     };
-    json!({
+    let mut shown = json!({
         "tool": call.tool,
         "arguments": call.arguments,
         "status": result.status,
         "bytes": result.bytes,
         "micros": result.micros,
         "result": result_text(&result.text),
-    })
+    });
+    let remarks = remarks(result);
+    if !remarks.is_empty() {
+        shown["remarks"] = json!(remarks);
+    }
+    shown
+}
+
+/// What a result's text does not show.
+fn remarks(result: &CallResult) -> Vec<String> {
+    let mut remarks = Vec::new();
+    if result.images > 0 {
+        remarks.push(format!("with {}", counted(result.images as usize, "image")));
+    }
+    if result.is_redacted {
+        remarks.push("a secret was cut out of it".into());
+    }
+    // The text of a server error says it all.
+    if let Some(fault) = &result.fault
+        && *result.text != fault.detail
+    {
+        remarks.push(format!("{}: {}", fault.kind, shortened(&fault.detail, 300)));
+    }
+    remarks
 }
 
 /// What a scenario's attempt changed, a line each.
@@ -128,7 +151,11 @@ fn call_line(call: &Call) -> String {
         }
     };
     let arguments = shortened(&call.arguments, 240);
-    format!("{} {arguments} → {outcome}", call.tool)
+    let mut line = format!("{} {arguments} → {outcome}", call.tool);
+    for remark in call.result.iter().flat_map(remarks) {
+        line += &format!("; {remark}");
+    }
+    line
 }
 
 /// All that explains an attempt, as labelled groups of lines. Empty groups are left out.

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::run::{Attempt, Ending, Grade, Judgement, Run, Task};
+use crate::run::{Attempt, CallStatus, Ending, Grade, Judgement, Run, Task};
 
 /// The least that a judge must give on every criterion.
 const PASS_MARK: u8 = 4;
@@ -25,17 +25,46 @@ pub enum Status {
     Unfinished,
     /// No sample: a gateway repeated another attempt's reply.
     Replayed,
+    /// No sample: it failed after a secret was cut out of what the model read.
+    Redacted,
 }
 
 impl Status {
     /// Whether it counts towards the score.
     pub fn is_sample(self) -> bool {
-        !matches!(self, Self::Unfinished | Self::Replayed)
+        !matches!(self, Self::Unfinished | Self::Replayed | Self::Redacted)
     }
 }
 
 /// The status, with the reasons for any but a pass.
 pub(super) fn verdict(task: &Task, attempt: &Attempt) -> (Status, Vec<String>) {
+    let (status, mut reasons) = by_ending(task, attempt);
+    match status {
+        // The model may have been right about what it was shown.
+        Status::Failed if attempt.saw_redaction() => {
+            let reason =
+                "its results were redacted; pass a value that is no secret with --header or --env";
+            reasons.insert(0, reason.into());
+            return (Status::Redacted, reasons);
+        }
+        Status::Failed => reasons.extend(last_fault(attempt)),
+        _ => {}
+    }
+    (status, reasons)
+}
+
+/// The last fault of the server that the model was told of.
+fn last_fault(attempt: &Attempt) -> Option<String> {
+    let mut last = None;
+    for (tool, result) in attempt.results() {
+        if let (CallStatus::Error, Some(fault)) = (result.status, &result.fault) {
+            last = Some((tool, fault));
+        }
+    }
+    last.map(|(tool, fault)| format!("{tool} {}: {}", fault.kind, fault.detail))
+}
+
+fn by_ending(task: &Task, attempt: &Attempt) -> (Status, Vec<String>) {
     let failed = |reason: &str| (Status::Failed, vec![reason.to_owned()]);
     match (&attempt.ending, &attempt.grade, &task.expected) {
         (Ending::Unfinished(cause), ..) => (Status::Unfinished, vec![cause.clone()]),

@@ -277,6 +277,13 @@ impl CallResult {
     }
 }
 
+impl CallStatus {
+    /// Whether the call was made.
+    pub fn reached_server(self) -> bool {
+        matches!(self, Self::Ok | Self::Error)
+    }
+}
+
 impl Usage {
     /// Input and output together.
     pub fn total(self) -> u64 {

@@ -221,10 +221,13 @@ fn the_logs_give_the_same_reports() {
     for command in ["run", "scenarios"] {
         let workspace = suite();
         workspace.write(LOG, written(&format!("{command}.jsonl")));
-        assert_eq!(
-            workspace.run("report stored").exits(0).out,
-            written(&format!("{command}-report.txt"))
-        );
+        let text = workspace.run("report stored").exits(0).out;
+        let mut lines: Vec<_> = text.split_inclusive('\n').collect();
+        lines.retain(|line| !line.starts_with("Right with no tool call"));
+        // One scenario has one sample, and 0.1.0 took this over the others alone.
+        let old =
+            written(&format!("{command}-report.txt")).replace("pass^1 54.5%, pass^2 0%.\n", "");
+        assert_eq!(lines.concat(), old);
 
         // Transcripts would repeat the whole log here. The snapshots of `report.rs` pin them.
         let mut report = workspace.run("report stored --format json").exits(0).json();
@@ -233,7 +236,20 @@ fn the_logs_give_the_same_reports() {
                 attempt.as_object_mut().unwrap().remove("transcript");
             }
         }
-        assert_same(&report, &old_report(command), command);
+        let mut old = old_report(command);
+        old["summary"]["pass_k"].as_array_mut().unwrap().truncate(1);
+        remove_new_keys(&mut report["summary"], &old["summary"]);
+        assert_same(&report, &old, command);
+    }
+}
+
+/// A summary may gain keys.
+fn remove_new_keys(found: &mut Value, old: &Value) {
+    if let Value::Object(fields) = found {
+        fields.retain(|key, _| old.get(key).is_some());
+        for (key, value) in fields {
+            remove_new_keys(value, &old[key]);
+        }
     }
 }
 

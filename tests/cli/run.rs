@@ -65,7 +65,7 @@ fn a_solver_that_knows_only_tool_results_scores_in_full_by_both_apis() {
             request.body["system"][0]["cache_control"].is_object(),
             provider == "anthropic"
         );
-        assert!(offered(&model).len() == 15 && !offered(&model).contains(&"update_resume".into()));
+        assert!(offered(&model).len() == 17 && !offered(&model).contains(&"update_resume".into()));
     }
 }
 

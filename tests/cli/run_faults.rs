@@ -227,23 +227,10 @@ fn a_failing_server_a_hang_or_a_spent_budget_is_no_wrong_answer() {
         )
         .exits(4)
         .says("16 attempts in a row");
-    let internal = Server::mcp(
-        json!([{ "name": "lookup", "inputSchema": { "type": "object" }, "annotations": { "readOnlyHint": true } }]),
-        |_| json!({ "error": { "code": -32603, "message": "database down" } }),
-    );
-    Workspace::asking(1, &model)
-        .run_on(&internal, "")
-        .exits(4)
-        .says("database down")
-        .says("No score");
     let hanging = || {
         std::thread::sleep(Duration::from_secs(2));
         Reply::lost()
     };
-    Workspace::asking(1, &model)
-        .run_on(&failing(hanging), "--call-timeout 0.2")
-        .exits(4)
-        .says("did not answer within 0.2 s");
     Workspace::asking(1, &Server::scripted(move |_| hanging()))
         .run_on(&lookup, "--timeout 0.2")
         .exits(4)

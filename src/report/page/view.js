@@ -3,12 +3,14 @@
 /**
  * @typedef {{id: string, topic: ?string, prompt: string, expected: ?string, status: string, passed: number,
  *   samples: number, given: ?string, why: ?string, tools: string[]}} Task
- * @typedef {{calls: number, errors: number, blocked: number, median_ms: number, p95_ms: number, median_bytes: number}} ToolUse
+ * @typedef {{calls: number, errors: number, blocked: number, faults: Record<string, {calls: number}>, median_ms: number,
+ *   p95_ms: number, median_bytes: number}} ToolUse
  * @typedef {{score: ?number, interval: ?[number, number], turn_counts: Record<string, number>,
  *   topics: Record<string, {passed: number, samples: number}>, tools: Record<string, ToolUse>}} Summary
  * @typedef {{name: string, subject: string, noun: string, headline: string[], summary: Summary, tasks: Task[],
  *   runs?: string[]}} Overview
- * @typedef {{tool: string, arguments: string, status: string, bytes?: number, micros?: number, result?: string}} Call
+ * @typedef {{tool: string, arguments: string, status: string, bytes?: number, micros?: number, result?: string,
+ *   remarks?: string[]}} Call
  * @typedef {{trial: number, status: string, given: ?string, reasons: string[], feedback: ?string, turns: number,
  *   usage: {input: number, output: number}, millis: number, changes?: string[], judge?: string[],
  *   transcript?: {text: string, calls: Call[]}[]}} Attempt
@@ -67,6 +69,7 @@ function scorePanel({ summary: { score, interval, turn_counts }, headline }) {
 function callView(call) {
   const size = call.bytes === undefined ? "" : ` ${call.bytes} bytes, ${((call.micros ?? 0) / 1000).toFixed(1)} ms`;
   const title = element("summary", {}, `${call.tool} `, badge(call.status), element("span", { class: "muted" }, size));
+  for (const remark of call.remarks ?? []) title.append(element("div", { class: "muted" }, remark));
   const view = element("details", {}, title);
   view.addEventListener("toggle", () => view.append(element("pre", {}, call.arguments), element("pre", {}, call.result)), { once: true });
   return view;
@@ -167,6 +170,7 @@ class View {
           track(["", 0, use.calls / most], ["bad", 0, (use.errors + use.blocked) / most]),
           element("span", {}, `${use.calls} calls`),
           element("small", {}, `${use.errors} errors, ${use.blocked} blocked, median ${use.median_ms.toFixed(1)} ms and ${use.median_bytes} bytes`),
+          ...Object.entries(use.faults).map(([kind, { calls }]) => element("small", {}, badge("error", `${kind} × ${calls}`))),
         ),
       );
     return [
