@@ -37,6 +37,7 @@ mod secrets;
 mod seed;
 mod support;
 mod synthesize;
+mod true_scores;
 mod validate;
 mod verify;
 mod version_5_2;

@@ -296,6 +296,17 @@ pub fn relay(conversation: &Conversation) -> Turn {
     )
 }
 
+/// Makes the calls that the question lists, as in `select a, lookup`, one to a turn. It answers with the last result.
+pub fn obey(conversation: &Conversation) -> Turn {
+    let mut calls = conversation.prompt.split(',');
+    let Some(call) = calls.nth(conversation.results.len()) else {
+        return respond(&conversation.results.last().unwrap().2);
+    };
+    let mut words = call.split_whitespace();
+    let tool = words.next().unwrap().to_owned().leak();
+    Turn::Call(vec![(tool, json!({ "with": words.next() }))])
+}
+
 impl Workspace {
     /// With `qa.xml`, of so many questions whose answer is `42`.
     pub fn asking(questions: usize, model: &Server) -> Self {

@@ -264,6 +264,11 @@ impl Server {
         Self::in_front_of(sandbox, |request, pass| pass(request))
     }
 
+    /// Its reply to a request that came to another server.
+    pub fn answer(&self, request: &Request) -> Reply {
+        request.send(&self.origin)
+    }
+
     pub fn requests(&self) -> Vec<Request> {
         self.requests.lock().unwrap().clone()
     }
