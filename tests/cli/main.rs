@@ -21,6 +21,7 @@ mod resume;
 mod run;
 mod run_faults;
 mod run_resume;
+mod run_sessions;
 mod sandbox_accounts;
 mod sandbox_applications;
 mod sandbox_client;
