@@ -19,6 +19,7 @@ mod recordings;
 mod report;
 mod resume;
 mod run;
+mod run_client;
 mod run_faults;
 mod run_resume;
 mod run_sessions;
