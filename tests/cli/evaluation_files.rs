@@ -1,7 +1,7 @@
 //! Reading other people's `evaluation.xml`.
 
 use crate::support::{
-    Ran, Server, Workspace,
+    Ran, Server, Workspace, evaluation,
     model::{model, respond},
 };
 
@@ -75,6 +75,14 @@ fn placeholders_earn_a_warning() {
             .says("looks like a placeholder");
     }
     run(pair("Todoroki")).exits(0).never_says("warning");
+}
+
+#[test]
+fn a_question_that_stands_twice_earns_a_warning() {
+    run(evaluation(&[("Which?", "a"), ("Which?", "a")]))
+        .exits(0)
+        .says("warning: qa.xml:")
+        .says("pair 2 repeats the question of pair 1");
 }
 
 #[test]
