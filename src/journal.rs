@@ -1,4 +1,4 @@
-//! Append-only JSON Lines that survive a kill: the seed journal and the run log.
+//! Append-only JSON Lines that survive a kill or a power cut: the seed journal and the run log.
 
 use std::{
     fs::{File, OpenOptions, TryLockError},
@@ -11,6 +11,8 @@ use serde::{Serialize, de::DeserializeOwned};
 use crate::files::FileError;
 
 const LONGEST_LINE: u64 = 128 << 20;
+/// How every line of ours begins.
+const LINE_START: &[u8] = br#"{"event":""#;
 
 /// A file that only this process appends to.
 pub(crate) struct Appender {
@@ -27,7 +29,8 @@ impl Appender {
         Self::open(path, OpenOptions::new().create_new(true)).map_err(FileError::on("create", path))
     }
 
-    /// Locks the file, passes each line to `visit`, and drops a last line that a kill cut short.
+    /// Locks the file, passes each line to `visit`, and drops a last line that a kill cut short,
+    /// or the NUL bytes that a power cut left at the end.
     pub fn reopen<T: DeserializeOwned>(
         path: &Path,
         visit: impl FnMut(T) -> Result<(), String>,
@@ -91,8 +94,10 @@ fn read_from<T: DeserializeOwned>(
     file: &File,
     mut visit: impl FnMut(T) -> Result<(), String>,
 ) -> io::Result<u64> {
-    let (mut reader, mut line, mut length) =
-        (BufReader::with_capacity(1 << 16, file), Vec::new(), 0);
+    let mut reader = BufReader::with_capacity(1 << 16, file);
+    let mut line = Vec::new();
+    let mut length = 0;
+    let mut has_entries = false;
     for number in 1.. {
         line.clear();
         let read = reader
@@ -100,15 +105,27 @@ fn read_from<T: DeserializeOwned>(
             .take(LONGEST_LINE)
             .read_until(b'\n', &mut line)? as u64;
         let damaged = |cause: String| io::Error::other(format!("line {number}: {cause}"));
+        // A power cut can leave a file's new length on the disk without its data, which then reads
+        // as NULs. JSON holds none of its own. A device may give them without end.
+        if let Some((written, rest)) = split_at_nul(&line)
+            && could_be_ours(written)
+            && file.metadata()?.is_file()
+        {
+            if is_blank(rest) && ends_blank(&mut reader)? {
+                break;
+            }
+            // Many kinds of file begin with a NUL, and nobody should be told to cut those.
+            if has_entries {
+                return Err(damaged(lost_data(number - 1)));
+            }
+        }
         if read == LONGEST_LINE {
             return Err(damaged(format!(
                 "it is over the limit of {} MiB",
                 LONGEST_LINE >> 20
             )));
         }
-        // Only a line of ours that was cut short may be dropped, never another file's last line.
-        let start = br#"{"event":""#;
-        if !line.ends_with(b"\n") && (line.starts_with(start) || start.starts_with(&line)) {
+        if !line.ends_with(b"\n") && could_be_ours(&line) {
             break;
         }
         if !line.trim_ascii().is_empty() {
@@ -118,8 +135,49 @@ fn read_from<T: DeserializeOwned>(
                 ))
             })?;
             visit(entry).map_err(damaged)?;
+            has_entries = true;
         }
         length += read;
     }
     Ok(length)
+}
+
+/// Only a line of ours that was cut short may be dropped, never another file's last line.
+fn could_be_ours(partial_line: &[u8]) -> bool {
+    partial_line.starts_with(LINE_START) || LINE_START.starts_with(partial_line)
+}
+
+fn split_at_nul(line: &[u8]) -> Option<(&[u8], &[u8])> {
+    // `contains` is much the quicker search, and nearly every line has no NUL.
+    if !line.contains(&0) {
+        return None;
+    }
+    let position = line.iter().position(|&byte| byte == 0)?;
+    Some(line.split_at(position))
+}
+
+/// Whether these are only NULs and line ends, such as the one that an editor adds on saving.
+fn is_blank(bytes: &[u8]) -> bool {
+    bytes.iter().all(|byte| matches!(byte, 0 | b'\r' | b'\n'))
+}
+
+fn ends_blank(reader: &mut impl BufRead) -> io::Result<bool> {
+    loop {
+        let block = reader.fill_buf()?;
+        if block.is_empty() {
+            return Ok(true);
+        }
+        if !is_blank(block) {
+            return Ok(false);
+        }
+        let length = block.len();
+        reader.consume(length);
+    }
+}
+
+/// Later lines build on the lost ones, so they cannot be read without them.
+fn lost_data(whole_lines: usize) -> String {
+    format!(
+        "NUL bytes stand where data was lost, as after a power cut, and more follows them; restore the file, or move it aside, put its start in its place (`head -n {whole_lines}`), and go on from there with --resume"
+    )
 }

@@ -13,6 +13,7 @@ mod interpreter;
 mod library;
 mod new_account;
 mod outside;
+mod power_cut;
 mod random_fixtures;
 mod real_server;
 mod recordings;
