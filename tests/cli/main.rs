@@ -1,6 +1,7 @@
 //! The binary, used as people use it.
 
 mod app;
+mod compare;
 mod docs;
 mod doctor;
 mod endurance;

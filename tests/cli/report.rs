@@ -1,11 +1,10 @@
-//! `report` and `compare`
+//! `report`
 
 use insta::assert_snapshot;
-use serde_json::json;
 
 use crate::support::{
     Server, Workspace,
-    model::{Turn, model, relay, respond, solve},
+    model::{Turn, model},
     repository,
 };
 
@@ -95,38 +94,4 @@ fn a_damaged_or_newer_log_is_named_and_never_overwritten() {
         .exits(2)
         .says("upgrade resume-eval");
     workspace.run("report nowhere").exits(2).says("no such log");
-}
-
-#[test]
-fn compare_says_what_changed_and_whether_it_is_noise() {
-    let mut workspace = Workspace::new();
-    let models = [
-        ("idle", model(|_| respond("NOT_FOUND"))),
-        ("hurried", model(|it| solve(it, false))),
-        ("careful", model(|it| solve(it, true))),
-    ];
-    for (name, model) in &models {
-        workspace = workspace.with_model(model);
-        workspace
-            .run(&format!("run --sandbox --out {name}"))
-            .exits(0);
-    }
-    assert_snapshot!(workspace.run("compare hurried careful").exits(0).out);
-    workspace
-        .run("compare idle careful")
-        .exits(0)
-        .says("✓ Better, by more than noise (sign test, p = 0.0020)");
-    let worse = workspace.run("compare careful idle --json").exits(0).json();
-    assert_eq!(
-        json!([worse["broke"].as_array().unwrap().len(), worse["tokens"]]),
-        json!([10, [330.0, 110.0]])
-    );
-
-    let relay = model(relay);
-    let other = Workspace::asking(1, &relay);
-    other.run_on(&Server::lookup(), "").exits(0);
-    workspace
-        .run(&format!("compare idle {}", other.path("out").display()))
-        .exits(2)
-        .says("no finished question in common");
 }
