@@ -156,10 +156,6 @@ impl<'a> Row<'a> {
             .count()
     }
 
-    pub fn rate(&self) -> Option<f64> {
-        (self.samples() > 0).then(|| self.passed() as f64 / self.samples() as f64)
-    }
-
     /// The attempt that says most: one that failed, else one that passed.
     pub fn telling(&self) -> Option<&Judged<'a>> {
         self.attempts.iter().min_by_key(|it| {

@@ -339,14 +339,14 @@ fn a_server_that_is_gone_is_no_score() {
     assert!(count(&server, |request| request.body["method"] == "initialize") < 20);
 }
 
+fn shell(command: &str) -> bool {
+    let output = Command::new("sh").args(["-c", command]).output().unwrap();
+    output.status.success()
+}
+
+/// A zombie has ended, and only waits to be collected.
 fn is_running(id: &str) -> bool {
-    let output = Command::new("ps")
-        .args(["-o", "stat=", "-p", id])
-        .output()
-        .unwrap();
-    let state = String::from_utf8(output.stdout).unwrap();
-    // A zombie has ended, and only waits to be collected.
-    !state.trim().is_empty() && !state.trim().starts_with('Z')
+    shell(&format!("kill -0 {id} && ! grep -qs ') Z' /proc/{id}/stat"))
 }
 
 #[test]
@@ -367,14 +367,7 @@ fn no_child_and_nothing_that_it_started_outlives_us() {
         assert_eq!(family.split_whitespace().count(), 6);
         if signal != "none" {
             assert!(family.split_whitespace().all(is_running));
-            let kill = format!("kill -s {signal} {}", run.id());
-            assert!(
-                Command::new("sh")
-                    .args(["-c", &kill])
-                    .status()
-                    .unwrap()
-                    .success()
-            );
+            assert!(shell(&format!("kill -s {signal} {}", run.id())));
         }
         run.wait().unwrap();
         wait_until(|| !family.split_whitespace().any(is_running));
