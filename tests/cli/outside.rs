@@ -1,9 +1,13 @@
 //! Against programs that nobody here wrote. `.ci/run` installs them.
 
+use std::net::{TcpListener, TcpStream};
+
+use serde_json::json;
+
 use crate::support::{
-    BINARY, Ran, Server, Workspace,
-    model::{model, solve},
-    repository,
+    BINARY, Ran, Running, Server, Workspace, evaluation,
+    model::{Turn, model, obey, solve},
+    repository, wait_until,
 };
 
 fn python(workspace: &Workspace, script: &str, arguments: &[&str]) -> Ran {
@@ -29,6 +33,69 @@ fn the_python_sdk_reads_a_snapshot_over_http_and_stdio() {
     )
     .exits(0)
     .says("http: Harbor Systems\nstdio: Harbor Systems");
+}
+
+#[test]
+#[ignore = "needs RESUME_EVAL_PYTHON"]
+fn a_server_on_the_python_sdk_is_met_as_by_a_real_client() {
+    let python = std::env::var("RESUME_EVAL_PYTHON").unwrap();
+    let script = repository("tests/outside/python_server.py");
+    let model = model(|conversation| match &*conversation.prompt {
+        "read" if conversation.results.is_empty() => Turn::Call(vec![(
+            "read_mcp_resource",
+            json!({ "uri": "notes://answer" }),
+        )]),
+        _ => obey(conversation),
+    });
+    let workspace = Workspace::new().with_model(&model);
+    let pairs = [
+        ("select, selected", "chosen"),
+        ("selected", "none"),
+        ("chart", "42"),
+        ("read", "42"),
+    ];
+    workspace.write("qa.xml", evaluation(&pairs));
+    let run = |server: &str| workspace.run(&format!("run qa.xml --concurrency 1 {server}"));
+    let serve = |transport: &str| {
+        let address = TcpListener::bind("127.0.0.1:0")
+            .unwrap()
+            .local_addr()
+            .unwrap();
+        let mut command = workspace.program(&python);
+        command
+            .arg(&script)
+            .args([transport, &address.port().to_string()]);
+        let running = Running(command.spawn().unwrap());
+        wait_until(|| TcpStream::connect(address).is_ok());
+        (running, address)
+    };
+
+    let (_http, address) = serve("streamable-http");
+    for server in [
+        format!("--url http://{address}/mcp"),
+        format!("-- {python} {} stdio 0", script.display()),
+    ] {
+        run(&server).exits(0).says("(4 of 4").never_says("Fault");
+        run(&format!("--shared-session {server}"))
+            .exits(0)
+            .says("(3 of 4");
+    }
+    model.assert_every_request(|request| {
+        request.body["system"]
+            .to_string()
+            .contains("Select a project first.")
+    });
+    assert!(
+        model
+            .requests()
+            .iter()
+            .any(|request| request.body.to_string().contains("cGljdHVyZQ=="))
+    );
+
+    let (_legacy, address) = serve("sse");
+    run(&format!("--url http://{address}/sse"))
+        .exits(3)
+        .says("legacy HTTP+SSE");
 }
 
 #[test]
