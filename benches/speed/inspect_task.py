@@ -7,7 +7,14 @@ from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
 from inspect_ai.scorer import pattern
 from inspect_ai.solver import generate, use_tools
-from inspect_ai.tool import mcp_server_http
+from inspect_ai.tool import MCPServer, mcp_server_http, mcp_server_stdio
+
+
+def server() -> MCPServer:
+    if "STDIO_SERVER" in os.environ:
+        command, *arguments = os.environ["STDIO_SERVER"].split()
+        return mcp_server_stdio(command=command, args=arguments)
+    return mcp_server_http(url=os.environ["MCP_EVALUATION_APP_URL"] + "/mcp")
 
 
 @task
@@ -15,6 +22,6 @@ def chain(file: str) -> Task:
     pairs = ElementTree.parse(file).iter("qa_pair")
     return Task(
         dataset=[Sample(input=it.findtext("question", ""), target=it.findtext("answer", "")) for it in pairs],
-        solver=[use_tools(mcp_server_http(url=os.environ["MCP_EVALUATION_APP_URL"] + "/mcp")), generate()],
+        solver=[use_tools(server()), generate()],
         scorer=pattern("<response>(.*)</response>"),
     )

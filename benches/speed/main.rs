@@ -4,9 +4,10 @@
 mod live;
 mod measure;
 mod mock;
+mod stdio;
 mod whole;
 
-use std::{cell::Cell, time::Duration};
+use std::{cell::Cell, path::Path, time::Duration};
 
 use self::measure::{Bench, Sample, Served, heading, median, peer, ratio, row};
 
@@ -29,6 +30,7 @@ fn main() {
         ("resumes", resumes),
         ("run", run),
         ("peers", peers),
+        ("stdio", stdio::stdio),
         ("reports", reports),
         ("live", live::live),
     ];
@@ -101,6 +103,18 @@ fn run_ours(bench: &Bench, count: usize, flags: &str) -> Sample {
             "Score: 100%",
         )
     })
+}
+
+/// One run of Inspect AI, as a row.
+fn inspect_ai(program: &Path, bench: &Bench, count: usize, flags: &str) -> Option<Sample> {
+    let task = include_str!("inspect_task.py");
+    std::fs::write(bench.directory.join("task.py"), task).unwrap();
+    let arguments = format!(
+        "eval task.py -T file={} --model openai-api/mock/scripted --display plain {flags}",
+        questions(bench, count)
+    );
+    let sample = bench.once(program, &arguments, "1.000")?;
+    Some(row(format!("Inspect AI {flags}").trim(), sample))
 }
 
 fn built_in(bench: &Bench) {
@@ -267,21 +281,8 @@ fn peers(bench: &Bench) {
             bench.once(python.as_ref()?, &arguments, &format!("{count}/{count}"))?,
         ))
     };
-    let inspect_ai = |bench: &Bench, count: usize, flags: &str| {
-        std::fs::write(
-            bench.directory.join("task.py"),
-            include_str!("inspect_task.py"),
-        )
-        .unwrap();
-        let arguments = format!(
-            "eval task.py -T file={} --model openai-api/mock/scripted --display plain {flags}",
-            questions(bench, count)
-        );
-        Some(row(
-            format!("Inspect AI {flags}").trim(),
-            bench.once(inspect.as_ref()?, &arguments, "1.000")?,
-        ))
-    };
+    let inspect_ai =
+        |bench: &Bench, count, flags| inspect_ai(inspect.as_ref()?, bench, count, flags);
     let beside = |ours: Sample, peers: [(&str, Option<Sample>); 2]| {
         peers
             .into_iter()
