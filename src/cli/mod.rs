@@ -21,6 +21,7 @@ mod run_account;
 mod sandbox;
 mod scenarios;
 mod seed;
+mod server_args;
 mod session;
 mod suite;
 mod synthesize;

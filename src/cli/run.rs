@@ -1,29 +1,25 @@
 //! `run`
 
-use std::{ffi::OsString, path::PathBuf, time::Duration};
+use std::{path::PathBuf, time::Duration};
 
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Exit, Failure, Global, Outcome, block_on_one_thread,
-    environment::{Environment, READ_KEY},
-    model::web_address,
+    Failure, Global, Outcome, block_on_one_thread,
+    environment::Environment,
     questions, run_account,
+    server_args::{ServerArgs, mcp_server},
     session::{self, ProgressView, SessionArgs},
-    target::{self, Target},
-    throwaway,
+    target, throwaway,
 };
 use crate::{
-    Key,
     fixture::Suite,
-    mcp::{ChildCommand, HeaderName, Server},
+    mcp::Server,
     model::Provider,
-    reactive_resume::{Access, GATEWAY, Origin},
+    reactive_resume::{Access, GATEWAY},
     run::{self, Kind, Policy, Progress, Questions, RunError, ToolAccess},
     seed::ServedSandbox,
 };
-
-const KEY_HEADER: HeaderName = HeaderName::from_static("x-api-key");
 
 /// Have a model answer an evaluation.xml through an MCP server's tools
 #[derive(clap::Args)]
@@ -43,12 +39,8 @@ pub(super) struct Args {
     /// Use an account that is made, seeded and then deleted, at MCP_EVALUATION_APP_URL
     #[arg(long, conflicts_with_all = ["sandbox", "url", "command"])]
     new_account: bool,
-    /// Any MCP server over streamable HTTP [default: /mcp at MCP_EVALUATION_APP_URL]
-    #[arg(long, conflicts_with = "command")]
-    url: Option<String>,
-    /// Send the header NAME with the value of the variable VAR
-    #[arg(long, value_name = "NAME=VAR", requires = "url")]
-    header_env: Vec<String>,
+    #[command(flatten)]
+    server: ServerArgs,
     /// Also allow tools whose names match, though they are not marked read-only
     #[arg(long, value_name = "GLOB")]
     allow_tool: Vec<String>,
@@ -69,9 +61,6 @@ pub(super) struct Args {
     shared_session: bool,
     #[command(flatten)]
     session: SessionArgs,
-    /// Any MCP server as a program on standard input and output
-    #[arg(last = true, value_name = "COMMAND")]
-    command: Vec<OsString>,
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<Outcome, Failure> {
@@ -161,7 +150,7 @@ impl Asking<'_> {
         questions: Questions,
         suite: Option<Suite>,
     ) -> Result<Outcome, Failure> {
-        let (server, reactive_resume) = users_server(self.args, self.environment)?;
+        let (server, reactive_resume) = self.args.server.choose(self.environment)?;
         if let Some((suite, target)) = suite.zip(reactive_resume)
             && !questions.own().is_empty()
         {
@@ -190,83 +179,4 @@ impl Asking<'_> {
         drop(show);
         Ok(session.render(&outcome, self.global))
     }
-}
-
-fn mcp_server(target: &Target) -> Server {
-    Server {
-        endpoint: target.client(1).mcp_endpoint(),
-        name: format!("{}/mcp", target.origin),
-        has_built_in_catalog: false,
-    }
-}
-
-/// The command, the address, or else the Reactive Resume that the environment names. If it may be
-/// a local Reactive Resume, also the way to its REST API.
-fn users_server(
-    args: &Args,
-    environment: &Environment,
-) -> Result<(Server, Option<Target>), Failure> {
-    if let [program, arguments @ ..] = &args.command[..] {
-        let command = ChildCommand {
-            program: program.clone(),
-            arguments: arguments.to_vec(),
-            secrets: environment.all_keys(),
-            ..ChildCommand::default()
-        };
-        return Ok((Server::child(command), None));
-    }
-    let Some(url) = &args.url else {
-        let target = Target::configured(environment, READ_KEY)?;
-        return Ok((mcp_server(&target), Some(target)));
-    };
-    let url = web_address(url)
-        .map_err(|cause| Failure::new(Exit::Usage, format!("--url cannot be used: {cause}")))?;
-    let mut headers = Vec::new();
-    for pair in &args.header_env {
-        headers.push(header(pair, environment)?);
-    }
-    // Reactive Resume's key goes to its own origin, and to no other.
-    let origin = url.origin().ascii_serialization().parse::<Origin>().ok();
-    let is_the_app = origin.is_some() && origin == target::origin(environment).ok();
-    if is_the_app && headers.is_empty() && environment.key(READ_KEY)?.is_some() {
-        headers.push((KEY_HEADER, Target::configured(environment, READ_KEY)?.key));
-    }
-    // Under any other name, such as localhost for 127.0.0.1, it is asked what it is.
-    let key = headers.iter().find(|(name, _)| name == KEY_HEADER);
-    let target = origin
-        .zip(key)
-        .map(|(origin, (_, key))| Target::new(origin, key.clone()));
-    Ok((Server::http(url, headers), target))
-}
-
-/// The errors never repeat the argument, in case a value was typed in place of a variable's name.
-fn header(pair: &str, environment: &Environment) -> Result<(HeaderName, Key), Failure> {
-    let Some((name, variable)) = split_header(pair) else {
-        return Err(Failure::new(
-            Exit::Usage,
-            "--header-env takes a header's name and a variable's name, as in Authorization=MY_TOKEN",
-        ));
-    };
-    if let Some(key) = environment.key(variable.trim())? {
-        return Ok((name, key));
-    }
-    let looks_like_a_name = variable
-        .chars()
-        .all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_');
-    let shown = if looks_like_a_name {
-        variable
-    } else {
-        "its variable"
-    };
-    Err(Failure::new(
-        Exit::Usage,
-        format!(
-            "--header-env {name}: {shown} is not set; export it, with the header's whole value"
-        ),
-    ))
-}
-
-fn split_header(pair: &str) -> Option<(HeaderName, &str)> {
-    let (name, variable) = pair.split_once('=')?;
-    Some((name.trim().parse().ok()?, variable))
 }
