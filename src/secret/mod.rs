@@ -1,29 +1,49 @@
 //! Keys: held in `secrecy`, exposed only to be sent, saved for their owner, or redacted from text.
 
+mod escapes;
+mod looks;
+mod matcher;
+mod parts;
+mod redact;
 mod renewal;
 
-use std::{borrow::Cow, sync::Arc};
+use std::{
+    borrow::Cow,
+    fmt,
+    sync::{Arc, OnceLock},
+};
 
 use reqwest::header::HeaderValue;
 use secrecy::{ExposeSecret, SecretString};
 
-pub(crate) use self::renewal::KeyMaker;
-use self::renewal::Renewal;
-
-/// A short text, or a lone word or number, is a placeholder or a setting: `none`, `anything`, `production`.
-/// Redacting it would change the data that is being evaluated.
-fn is_secret(token: &str) -> bool {
-    let is_ordinary = token.len() <= 12
-        && (token.bytes().all(|byte| byte.is_ascii_lowercase())
-            || token.bytes().all(|byte| byte.is_ascii_digit()));
-    token.len() >= 8 && !is_ordinary
-}
+pub(crate) use self::{looks::is_secret_name, renewal::KeyMaker};
+use self::{matcher::Matcher, renewal::Renewal};
 
 /// An API key, a token or a password.
 #[derive(Clone, Debug)]
 pub struct Key {
-    first: SecretString,
+    first: Arc<Secret>,
     renewal: Option<Arc<Renewal>>,
+}
+
+/// A key's text, and the means to find it, which is built when it is first needed.
+struct Secret {
+    text: SecretString,
+    matcher: OnceLock<Option<Matcher>>,
+}
+
+impl Secret {
+    fn matcher(&self) -> Option<&Matcher> {
+        self.matcher
+            .get_or_init(|| Matcher::new(self.text.expose_secret()))
+            .as_ref()
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.text.fmt(f)
+    }
 }
 
 /// The text holds a character that no HTTP header can carry.
@@ -37,16 +57,25 @@ impl Key {
         let text = text.trim();
         text.bytes()
             .all(|byte| matches!(byte, b' '..=b'~'))
-            .then(|| Self {
-                first: text.into(),
-                renewal: None,
-            })
+            .then(|| Self::to_redact(text))
             .ok_or(UnusableKey)
+    }
+
+    /// A secret of any characters. It must not be sent as a header.
+    pub(crate) fn to_redact(text: &str) -> Self {
+        let secret = Secret {
+            text: text.trim().into(),
+            matcher: OnceLock::new(),
+        };
+        Self {
+            first: Arc::new(secret),
+            renewal: None,
+        }
     }
 
     /// The secret itself, to send it or to save it for its owner. Of a key that is renewed, the first.
     pub fn expose(&self) -> &str {
-        self.first.expose_secret()
+        self.first.text.expose_secret()
     }
 
     pub(crate) fn header(&self, prefix: &str) -> HeaderValue {
@@ -58,29 +87,43 @@ impl Key {
 
     /// Redacts the key, and each that has replaced it, from text that a server may have echoed it in.
     pub(crate) fn scrub<'a>(&self, text: Cow<'a, str>) -> Cow<'a, str> {
-        let mut text = redact(&self.first, text);
-        if let Some(renewal) = &self.renewal {
-            for key in renewal.made().iter() {
-                text = redact(key, text);
-            }
-        }
-        text
+        redacted(std::slice::from_ref(self), &text).map_or(text, Cow::Owned)
     }
 }
 
-fn redact<'a>(key: &SecretString, text: Cow<'a, str>) -> Cow<'a, str> {
-    // A header's value may be a scheme and a token, and the token may be echoed alone.
-    let token = key.expose_secret().rsplit(' ').next().unwrap_or_default();
-    if is_secret(token) && text.contains(token) {
-        text.replace(token, "[key]").into()
-    } else {
-        text
-    }
-}
-
-/// Redacts each of the keys from the text.
+/// Redacts each of the keys from the text: whole or in part, plain or encoded. Valid JSON stays valid.
 pub(crate) fn scrub(keys: &[Key], text: String) -> String {
-    keys.iter()
-        .fold(Cow::Owned(text), |text, key| key.scrub(text))
-        .into_owned()
+    redacted(keys, &text).unwrap_or(text)
+}
+
+/// `None` if the text holds none of the keys.
+fn redacted(keys: &[Key], text: &str) -> Option<String> {
+    let mut secrets = Vec::new();
+    for key in keys {
+        secrets.push(key.first.clone());
+        if let Some(renewal) = &key.renewal {
+            secrets.extend(renewal.made().iter().cloned());
+        }
+    }
+    let matchers: Vec<_> = secrets.iter().filter_map(|it| it.matcher()).collect();
+    if matchers.is_empty() {
+        return None;
+    }
+    redact::redact(&matchers, text)
+}
+
+/// Whether the text holds one of the keys, in any form that would be redacted.
+pub(crate) fn holds_any(keys: &[Key], text: &str) -> bool {
+    redacted(keys, text).is_some()
+}
+
+/// Whether a named value is a secret, or holds one, beyond reasonable doubt.
+pub(crate) fn is_plainly_secret(name: &str, value: &str) -> bool {
+    !parts::plain_secrets(name, value).is_empty()
+}
+
+/// What looks secret in a named value, such as a variable, a header or a flag's argument.
+pub(crate) fn likely_secrets(name: &str, value: &str) -> Vec<Key> {
+    let secrets = parts::likely_secrets(name, value);
+    secrets.iter().map(|it| Key::to_redact(it)).collect()
 }

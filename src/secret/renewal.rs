@@ -9,9 +9,8 @@ use std::{
 };
 
 use futures::future::BoxFuture;
-use secrecy::{ExposeSecret, SecretString};
 
-use super::Key;
+use super::{Key, Secret};
 
 /// If this many new keys in a row get nowhere, the quota is not the cause.
 const MOST_FRUITLESS: usize = 3;
@@ -25,7 +24,7 @@ pub(crate) trait KeyMaker: Send + Sync {
 pub(super) struct Renewal {
     maker: Box<dyn KeyMaker>,
     /// Oldest first. Those that are spent must still be redacted.
-    made: RwLock<Vec<SecretString>>,
+    made: RwLock<Vec<Arc<Secret>>>,
     /// Held while a key is made. It keeps a failure, so that those who waited do not each try again.
     turn: tokio::sync::Mutex<Option<Result<bool, String>>>,
     /// How many keys have been made since a request was last accepted.
@@ -33,7 +32,7 @@ pub(super) struct Renewal {
 }
 
 impl Renewal {
-    pub fn made(&self) -> RwLockReadGuard<'_, Vec<SecretString>> {
+    pub fn made(&self) -> RwLockReadGuard<'_, Vec<Arc<Secret>>> {
         self.made.read().expect("never poisoned")
     }
 }
@@ -87,7 +86,7 @@ impl Key {
             return Ok(false);
         };
         let mut failure = renewal.turn.lock().await;
-        if self.current().first.expose_secret() != refused.first.expose_secret() {
+        if self.current().expose() != refused.expose() {
             // Another request has seen to it.
             return Ok(true);
         }

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::support::{
     Reply, Request, Server, Workspace,
-    model::{Conversation, Turn, reply},
+    model::{Conversation, Turn, model, relay, reply},
 };
 
 const PLANTED: &str = "planted-key-5f3a9c1e7b";
@@ -232,4 +232,69 @@ fn a_question_that_holds_a_key_is_refused() {
         .run_on(&Server::lookup(), "--header-env X-Tenant=TENANT")
         .exits(2)
         .says("question 1 holds the value");
+}
+
+/// What the model is told by a tool that says `said`, when `secret` is sent as the header.
+fn told(header: &str, secret: &str, said: &str) -> String {
+    let tools = json!([{ "name": "lookup", "inputSchema": { "type": "object" }, "annotations": { "readOnlyHint": true } }]);
+    let result = json!({ "result": { "content": [{ "type": "text", "text": said }] } });
+    let server = Server::mcp(tools, move |_| result.clone());
+    let model = model(relay);
+    let workspace = Workspace::asking(1, &model).set("MINE", secret);
+    workspace
+        .run_on(&server, &format!("--header-env {header}=MINE --verbose"))
+        .never_says(PLANTED);
+    search(&workspace.path(""));
+    let last = model.requests().pop().unwrap();
+    Conversation::of(&last).results[0].2.clone()
+}
+
+#[test]
+fn one_cookie_is_redacted_and_a_preference_is_not() {
+    let cookies = format!("sid={PLANTED}; tz=Europe/Berlin; theme=dark");
+    let said = format!("{PLANTED} has theme=dark in Europe/Berlin");
+    assert_eq!(
+        told("Cookie", &cookies, &said),
+        "[key] has theme=dark in Europe/Berlin"
+    );
+}
+
+#[test]
+fn the_password_of_basic_credentials_is_redacted() {
+    let credentials = "Basic YWRhOnBsYW50ZWQta2V5LTVmM2E5YzFlN2I=";
+    let said = format!("ada signed in with {PLANTED}");
+    assert_eq!(
+        told("Authorization", credentials, &said),
+        "ada signed in with [key]"
+    );
+}
+
+#[test]
+fn an_encoded_key_is_redacted() {
+    let echoes = [
+        r"k3y\/with\u002Bsigns",
+        "k3y%2fwith%2Bsigns",
+        "k3y&#x2F;with&plus;signs",
+        "azN5L3dpdGgrc2lnbnM=",
+        "6b33792f776974682b7369676e73",
+    ];
+    assert_eq!(
+        told("X-Api-Key", "k3y/with+signs", &echoes.join(" ")),
+        "[key] [key] [key] [key] [key]"
+    );
+}
+
+#[test]
+fn a_provider_that_escapes_its_key_does_not_leak_it() {
+    let model = Server::scripted(|_| {
+        Reply::new(
+            401,
+            r#"{"error":{"message":"bad key k3y\/with%2bsigns"}}"#,
+        )
+    });
+    Workspace::asking(1, &model)
+        .set("ANTHROPIC_API_KEY", "k3y/with+signs")
+        .run_on(&Server::lookup(), "")
+        .exits(3)
+        .says("bad key [key]");
 }
