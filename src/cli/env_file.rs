@@ -21,14 +21,23 @@ pub(super) struct EnvFile {
 impl EnvFile {
     /// Empty if there is none.
     pub fn read() -> Result<Self, Failure> {
-        let path = Path::new(PATH);
+        Self::read_in(Path::new(""))
+    }
+
+    /// The `.env` of another directory. Empty if there is none.
+    pub fn read_in(directory: &Path) -> Result<Self, Failure> {
+        let path = directory.join(PATH);
         if !path.is_file() {
             return Ok(Self::parse(String::new()));
         }
+        Self::read_from(&path)
+    }
+
+    pub fn read_from(path: &Path) -> Result<Self, Failure> {
         Ok(Self::parse(read_text(path, 1)?))
     }
 
-    fn parse(text: String) -> Self {
+    pub fn parse(text: String) -> Self {
         let mut values = HashMap::new();
         let mut has_unreadable_line = false;
         let plain = text.replace('$', DOLLAR).replace("\r\n", "\n");
@@ -48,6 +57,28 @@ impl EnvFile {
 
     pub fn get(&self, name: &str) -> Option<&SecretString> {
         self.values.get(name)
+    }
+
+    pub fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.values
+            .iter()
+            .map(|(name, value)| (name.as_str(), value.expose_secret()))
+    }
+
+    /// Every value that some program could read here. Other parsers take lines that ours refuses, or the first of two.
+    pub fn possible_variables(&self) -> Vec<(&str, &str)> {
+        let mut variables: Vec<_> = self.variables().collect();
+        for line in self.text.lines() {
+            if let Some((_, rest)) = line.split_once('=')
+                && !line.trim_start().starts_with('#')
+            {
+                let uncommented = rest.split(" #").next().unwrap_or_default();
+                variables.push((name_on(line), uncommented.trim().trim_matches(['"', '\''])));
+            }
+        }
+        variables.sort_unstable();
+        variables.dedup();
+        variables
     }
 
     fn exposed(&self, name: &str) -> Option<&str> {

@@ -7,13 +7,15 @@ pub(super) use crate::variables::{APP_URL, EMAIL, PASSWORD, READ_KEY, WRITE_KEY}
 use crate::{Key, reactive_resume::Login};
 
 pub(super) const APP_TOKEN: &str = "RESUME_EVAL_APP_TOKEN";
-const KEYS: [&str; 6] = [
+const KEYS: [&str; 8] = [
     WRITE_KEY,
     READ_KEY,
     PASSWORD,
     APP_TOKEN,
     "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
     "OPENAI_API_KEY",
+    "OPENAI_ADMIN_KEY",
 ];
 
 pub(super) struct Environment {
@@ -82,9 +84,20 @@ impl Environment {
 
     /// Every key of ours that is set, to be redacted from what is stored.
     pub fn all_keys(&self) -> Vec<Key> {
-        KEYS.iter()
-            .filter_map(|name| self.key(name).ok().flatten())
-            .collect()
+        let mut values = Vec::new();
+        for name in KEYS {
+            // The shell's wins, but the one in `.env` is a key too.
+            values.extend(from_shell(name));
+            values.extend(self.file.get(name).cloned());
+        }
+        let mut values: Vec<_> = values.iter().map(ExposeSecret::expose_secret).collect();
+        values.sort_unstable();
+        values.dedup();
+        values.into_iter().map(Key::to_redact).collect()
+    }
+
+    pub fn file(&self) -> &EnvFile {
+        &self.file
     }
 
     pub fn key(&self, name: &str) -> Result<Option<Key>, Failure> {

@@ -2,6 +2,7 @@
 
 mod app;
 mod audit;
+mod child_secrets;
 mod compare;
 mod doctor;
 mod dry_run;

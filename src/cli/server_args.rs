@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use super::{
-    Exit, Failure,
+    Exit, Failure, child_secrets,
     environment::{Environment, READ_KEY},
     model::web_address,
     target::{self, Target},
@@ -34,12 +34,12 @@ impl ServerArgs {
     /// a local Reactive Resume, also the way to its REST API.
     pub fn choose(&self, environment: &Environment) -> Result<(Server, Option<Target>), Failure> {
         if let [program, arguments @ ..] = &self.command[..] {
-            let command = ChildCommand {
+            let mut command = ChildCommand {
                 program: program.clone(),
                 arguments: arguments.to_vec(),
-                secrets: environment.all_keys(),
                 ..ChildCommand::default()
             };
+            child_secrets::add(&mut command, environment);
             return Ok((Server::child(command), None));
         }
         let Some(url) = &self.url else {

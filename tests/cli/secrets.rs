@@ -287,14 +287,42 @@ fn an_encoded_key_is_redacted() {
 #[test]
 fn a_provider_that_escapes_its_key_does_not_leak_it() {
     let model = Server::scripted(|_| {
-        Reply::new(
-            401,
-            r#"{"error":{"message":"bad key k3y\/with%2bsigns"}}"#,
-        )
+        Reply::new(401, r#"{"error":{"message":"bad key k3y\/with%2bsigns"}}"#)
     });
     Workspace::asking(1, &model)
         .set("ANTHROPIC_API_KEY", "k3y/with+signs")
         .run_on(&Server::lookup(), "")
         .exits(3)
         .says("bad key [key]");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_child_that_prints_the_env_file_as_it_crashes_leaks_none_of_it() {
+    let workspace = Workspace::asking(1, &model(relay));
+    let lines = [
+        format!("DATABASE_URL=postgres://ada:{PLANTED}@db/app"),
+        "UNMARKED=planted-one".to_owned(),
+        "UNMARKED='planted-two' # the later counts".to_owned(),
+        "UNREADABLE=planted three".to_owned(),
+    ];
+    workspace.write(".env", lines.join("\n"));
+    workspace
+        .run(&format!(
+            "run qa.xml -- sh -c 'cat .env >&2; echo \" {PLANTED}\" >&2'"
+        ))
+        .exits(3)
+        .says("UNREADABLE=[key]")
+        .never_says("planted");
+}
+
+#[test]
+fn the_providers_other_keys_are_redacted_too() {
+    for name in ["ANTHROPIC_AUTH_TOKEN", "OPENAI_ADMIN_KEY"] {
+        let model = model(|_| Turn::Say(format!("<response>{PLANTED}</response>")));
+        let workspace = Workspace::asking(1, &model).set(name, PLANTED);
+        workspace.run_on(&Server::lookup(), "").exits(0);
+        assert!(workspace.read("out/run.jsonl").contains("[key]"));
+        search(&workspace.path(""));
+    }
 }
