@@ -28,16 +28,31 @@ pub(super) fn add(command: &mut ChildCommand, environment: &Environment) {
         command.possible_secrets.push(Key::to_redact(value));
     }
 
-    // The argument after a flag such as `--token` goes by that flag's name.
-    let mut flag = String::new();
-    for argument in &command.arguments {
-        let argument = argument.to_string_lossy();
-        let is_flag = argument.starts_with('-');
-        let name = if is_flag { "" } else { &flag };
-        command.secrets.extend(likely_secrets(name, &argument));
-        flag.clear();
-        if is_flag && !argument.contains('=') {
-            flag += &argument;
+    let program = command.program.to_string_lossy();
+    let arguments = command.arguments.iter().map(|it| it.to_string_lossy());
+    let arguments: Vec<_> = arguments.collect();
+    command.secrets.extend(in_arguments(&arguments));
+    // A whole command line may stand in one argument, as after `sh -c`, or by mistake in place of the program.
+    for line in arguments.iter().chain([&program]) {
+        if let Some(words @ [_, _, ..]) = shlex::split(line).as_deref() {
+            command.secrets.extend(in_arguments(words));
         }
     }
+}
+
+fn in_arguments(arguments: &[impl AsRef<str>]) -> Vec<Key> {
+    let mut secrets = Vec::new();
+    // The argument after a flag such as `--token` goes by that flag's name.
+    let mut flag = "";
+    for argument in arguments {
+        let argument = argument.as_ref();
+        if argument.starts_with('-') {
+            secrets.extend(likely_secrets("", argument));
+            flag = if argument.contains('=') { "" } else { argument };
+        } else {
+            secrets.extend(likely_secrets(flag, argument));
+            flag = "";
+        }
+    }
+    secrets
 }

@@ -2,6 +2,8 @@
 //!
 //! A wrong guess costs either way: a missed secret is stored, and a redacted setting damages the data that a model reads.
 
+pub(super) const SHORTEST_SECRET: usize = 8;
+
 /// A word of a name that marks its value as secret.
 const SECRET_WORDS: &str = "auth authentication authorization bearer cookie cookies credential credentials creds jwt \
     key keys pass pat pwd secrets session sid sig signature";
@@ -21,7 +23,7 @@ const KEY_FILE_ENDINGS: &str = ".json .key .p12 .pem .txt";
 /// A short text, or a lone word or number, is a placeholder or a setting: `none`, `production`, `theme=dark`.
 /// Redacting it would change the data that is being evaluated.
 pub(super) fn is_placeholder(text: &str) -> bool {
-    text.len() < 8 || text.splitn(2, '=').all(is_ordinary_word)
+    text.len() < SHORTEST_SECRET || text.splitn(2, '=').all(is_ordinary_word)
 }
 
 fn is_ordinary_word(word: &str) -> bool {
@@ -87,8 +89,8 @@ pub(super) fn is_known_token(text: &str) -> bool {
 
 /// One word with a long run of letters and digits. A UUID has none, since it is more often an id than a key.
 pub(super) fn looks_random(text: &str) -> bool {
-    let is_one_word = !text.contains(char::is_whitespace) && !text.contains("://");
-    is_one_word && (has_random_run(text, 20) || is_base64(text))
+    let is_one_word = !text.contains(char::is_whitespace) && !text.contains(['/', '\\']);
+    (is_one_word && has_random_run(text, 20)) || is_base64(text)
 }
 
 pub(super) fn has_random_run(text: &str, shortest: usize) -> bool {

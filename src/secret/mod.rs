@@ -98,6 +98,9 @@ pub(crate) fn scrub(keys: &[Key], text: String) -> String {
 
 /// `None` if the text holds none of the keys.
 fn redacted(keys: &[Key], text: &str) -> Option<String> {
+    if text.len() < looks::SHORTEST_SECRET {
+        return None;
+    }
     let mut secrets = Vec::new();
     for key in keys {
         secrets.push(key.first.clone());

@@ -218,6 +218,7 @@ mod tests {
             ("GOOGLE_APPLICATION_CREDENTIALS", "/home/ada/service"),
             ("SSH_KEY", r"C:\Users\ada\id"),
             ("DATA", &format!("/var/cache/{random}")),
+            ("DATA", &format!("cache/{random}")),
             ("AUTH_URL", "https://login.example.com/oauth"),
             ("API_KEY", "changeme"),
         ] {
