@@ -38,7 +38,7 @@ impl Environment {
         login.is_invented().then_some(login)
     }
 
-    fn secret(&self, name: &str) -> Result<Option<SecretString>, Failure> {
+    pub fn secret(&self, name: &str) -> Result<Option<SecretString>, Failure> {
         let value = from_shell(name).or_else(|| self.file.get(name).cloned());
         match self.file.doubtful_line(name) {
             Some(line) if value.is_none() => Err(Failure::new(

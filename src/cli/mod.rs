@@ -23,6 +23,7 @@ mod sandbox;
 mod scenarios;
 mod seed;
 mod server_args;
+mod server_values;
 mod session;
 mod suite;
 mod synthesize;

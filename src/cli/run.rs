@@ -13,11 +13,13 @@ use super::{
     target, throwaway,
 };
 use crate::{
+    Key,
     fixture::Suite,
     mcp::Server,
     model::Provider,
     reactive_resume::{Access, GATEWAY},
     run::{self, Kind, Policy, Progress, Questions, RunError, ToolAccess},
+    secret::scrub,
     seed::ServedSandbox,
 };
 
@@ -34,10 +36,10 @@ pub(super) struct Args {
     /// The questions [default: the suite's]
     file: Option<PathBuf>,
     /// Use a stand-in inside this process, not your server
-    #[arg(long, conflicts_with_all = ["url", "command"])]
+    #[arg(long, conflicts_with_all = ServerArgs::FLAGS)]
     sandbox: bool,
     /// Use an account that is made, seeded and then deleted, at MCP_EVALUATION_APP_URL
-    #[arg(long, conflicts_with_all = ["sandbox", "url", "command"])]
+    #[arg(long, conflicts_with = "sandbox", conflicts_with_all = ServerArgs::FLAGS)]
     new_account: bool,
     #[command(flatten)]
     server: ServerArgs,
@@ -126,7 +128,8 @@ impl Asking<'_> {
             Access::Full => served.write_key(),
             Access::Read => served.read_key(),
         };
-        self.ask(questions, served.mcp_server(key)).await
+        self.ask(questions, served.mcp_server(key), Vec::new())
+            .await
     }
 
     async fn in_new_account(&self, questions: Questions, suite: Suite) -> Result<Outcome, Failure> {
@@ -138,7 +141,7 @@ impl Asking<'_> {
             run_account::fill(&suite, &throwaway.account, self.args.access(), self.stop).await;
         drop(suite);
         let result = match filled {
-            Ok(target) => self.ask(questions, mcp_server(&target)).await,
+            Ok(target) => self.ask(questions, mcp_server(&target), Vec::new()).await,
             Err(failure) => Err(failure),
         };
         throwaway::delete(throwaway).await;
@@ -150,8 +153,8 @@ impl Asking<'_> {
         questions: Questions,
         suite: Option<Suite>,
     ) -> Result<Outcome, Failure> {
-        let (server, reactive_resume) = self.args.server.choose(self.environment)?;
-        if let Some((suite, target)) = suite.zip(reactive_resume)
+        let chosen = self.args.server.choose(self.environment)?;
+        if let Some((suite, target)) = suite.zip(chosen.reactive_resume)
             && !questions.own().is_empty()
         {
             let checking = run_account::require_right(&suite, questions.own(), &target);
@@ -160,10 +163,16 @@ impl Asking<'_> {
                 .await
                 .ok_or(RunError::Interrupted)??;
         }
-        self.ask(questions, server).await
+        self.ask(questions, chosen.server, chosen.secrets).await
     }
 
-    async fn ask(&self, questions: Questions, server: Server) -> Result<Outcome, Failure> {
+    /// `secrets` are redacted beside our own keys and the server's.
+    async fn ask(
+        &self,
+        questions: Questions,
+        server: Server,
+        secrets: Vec<Key>,
+    ) -> Result<Outcome, Failure> {
         let session = &self.args.session;
         let tools = ToolAccess {
             server,
@@ -173,10 +182,19 @@ impl Asking<'_> {
         };
         let view = ProgressView::new(self.global, self.environment)?;
         let show = move |progress: Progress| view.show(progress);
-        let options = session.options(self.environment, self.stop, &show);
-        let outcome = run::ask(questions, &tools, &self.provider, &options).await?;
+        let mut options = session.options(self.environment, self.stop, &show);
+        options.secrets.extend(secrets);
+        let outcome = run::ask(questions, &tools, &self.provider, &options)
+            .await
+            .map_err(|error| scrubbed(error.into(), &options.secrets))?;
         // This clears the progress bar.
         drop(show);
         Ok(session.render(&outcome, self.global))
     }
+}
+
+/// A server that refuses to start a session may echo a secret from its address.
+fn scrubbed(mut failure: Failure, secrets: &[Key]) -> Failure {
+    failure.message = scrub(secrets, failure.message);
+    failure
 }

@@ -2,16 +2,21 @@
 
 use std::ffi::OsString;
 
+use secrecy::ExposeSecret;
+use url::Url;
+
 use super::{
     Exit, Failure, child_secrets,
     environment::{Environment, READ_KEY},
     model::web_address,
+    server_values::ServerValues,
     target::{self, Target},
 };
 use crate::{
     Key,
     mcp::{ChildCommand, HeaderName, Server},
     reactive_resume::Origin,
+    secret::{likely_secrets, scrub},
 };
 
 const KEY_HEADER: HeaderName = HeaderName::from_static("x-api-key");
@@ -21,49 +26,170 @@ pub(super) struct ServerArgs {
     /// Any MCP server over streamable HTTP [default: /mcp at MCP_EVALUATION_APP_URL]
     #[arg(long, conflicts_with = "command")]
     url: Option<String>,
-    /// Send the header NAME with the value of the variable VAR
-    #[arg(long, value_name = "NAME=VAR", requires = "url")]
+    /// Send a header that is not secret; it is never redacted
+    #[arg(long, value_name = "NAME=VALUE")]
+    header: Vec<String>,
+    /// Send the header NAME with the secret value of the variable VAR
+    #[arg(long, value_name = "NAME=VAR")]
     header_env: Vec<String>,
+    /// Give a child server a variable that is not secret; it is never redacted
+    #[arg(long, value_name = "NAME=VALUE")]
+    env: Vec<String>,
+    /// Give a child server a secret variable from the shell or .env
+    #[arg(long, value_name = "NAME")]
+    pass_env: Vec<String>,
     /// Any MCP server as a program on standard input and output
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<OsString>,
 }
 
+/// The server that the flags name.
+pub(super) struct ChosenServer {
+    pub server: Server,
+    /// If it may be a local Reactive Resume, the way to its REST API.
+    pub reactive_resume: Option<Target>,
+    /// Secrets that are no whole header, such as one in the address. They must be redacted too.
+    pub secrets: Vec<Key>,
+}
+
 impl ServerArgs {
-    /// The command, the address, or else the Reactive Resume that the environment names. If it may be
-    /// a local Reactive Resume, also the way to its REST API.
-    pub fn choose(&self, environment: &Environment) -> Result<(Server, Option<Target>), Failure> {
+    /// For a flag that chooses the server another way to conflict with.
+    pub const FLAGS: [&str; 6] = ["url", "header", "header_env", "env", "pass_env", "command"];
+
+    /// The command, the address, or else the Reactive Resume that the environment names.
+    pub fn choose(&self, environment: &Environment) -> Result<ChosenServer, Failure> {
+        let values = self.values(environment)?;
         if let [program, arguments @ ..] = &self.command[..] {
-            let mut command = ChildCommand {
+            let command = ChildCommand {
                 program: program.clone(),
                 arguments: arguments.to_vec(),
                 ..ChildCommand::default()
             };
-            child_secrets::add(&mut command, environment);
-            return Ok((Server::child(command), None));
+            return self.child(command, values, environment);
         }
-        let Some(url) = &self.url else {
-            let target = Target::configured(environment, READ_KEY)?;
-            return Ok((mcp_server(&target), Some(target)));
-        };
-        let url = web_address(url)
-            .map_err(|cause| Failure::new(Exit::Usage, format!("--url cannot be used: {cause}")))?;
-        let mut headers = Vec::new();
+        if let Some(url) = &self.url {
+            let url = web_address(url).map_err(|cause| {
+                Failure::new(Exit::Usage, format!("--url cannot be used: {cause}"))
+            })?;
+            return self.http(url, values, environment);
+        }
+        self.reactive_resume(values, environment)
+    }
+
+    fn values(&self, environment: &Environment) -> Result<ServerValues, Failure> {
+        let mut values = ServerValues::default();
+        for pair in &self.env {
+            values.add_env(pair, environment)?;
+        }
+        for name in &self.pass_env {
+            values.add_pass_env(name, environment)?;
+        }
+        for pair in &self.header {
+            values.add_header(pair, environment)?;
+        }
         for pair in &self.header_env {
-            headers.push(header(pair, environment)?);
+            values.add_header_env(pair, environment)?;
+        }
+        Ok(values)
+    }
+
+    fn child(
+        &self,
+        mut command: ChildCommand,
+        values: ServerValues,
+        environment: &Environment,
+    ) -> Result<ChosenServer, Failure> {
+        if !self.header.is_empty() || !self.header_env.is_empty() {
+            return Err(Failure::new(
+                Exit::Usage,
+                "--header and --header-env are for a server over HTTP, and this one is a command; use --env or --pass-env",
+            ));
+        }
+        child_secrets::add(&mut command, environment);
+        for (name, value) in values.plain_variables {
+            // The user says that it is no secret, though `.env` may hold it too.
+            command.secrets.retain(|key| key.expose() != value);
+            command.possible_secrets.retain(|key| key.expose() != value);
+            command.variables.push((name, value.into()));
+        }
+        for (name, value) in values.secret_variables {
+            command.secrets.push(Key::to_redact(value.expose_secret()));
+            command.variables.push((name, value));
+        }
+        let secrets = command.secrets.clone();
+        let mut server = Server::child(command);
+        server.name = scrub(&secrets, server.name);
+        Ok(ChosenServer {
+            server,
+            reactive_resume: None,
+            secrets: Vec::new(),
+        })
+    }
+
+    fn http(
+        &self,
+        url: Url,
+        values: ServerValues,
+        environment: &Environment,
+    ) -> Result<ChosenServer, Failure> {
+        self.refuse_variables()?;
+        let mut headers = Vec::new();
+        for header in values.secret_headers {
+            headers.push((header.name, header.key));
         }
         // Reactive Resume's key goes to its own origin, and to no other.
-        let origin = url.origin().ascii_serialization().parse::<Origin>().ok();
-        let is_the_app = origin.is_some() && origin == target::origin(environment).ok();
-        if is_the_app && headers.is_empty() && environment.key(READ_KEY)?.is_some() {
+        if is_the_app(&url, environment)
+            && headers.is_empty()
+            && environment.key(READ_KEY)?.is_some()
+        {
             headers.push((KEY_HEADER, Target::configured(environment, READ_KEY)?.key));
         }
         // Under any other name, such as localhost for 127.0.0.1, it is asked what it is.
         let key = headers.iter().find(|(name, _)| name == KEY_HEADER);
-        let target = origin
+        let reactive_resume = local_origin(&url)
             .zip(key)
             .map(|(origin, (_, key))| Target::new(origin, key.clone()));
-        Ok((Server::http(url, headers), target))
+
+        let mut secrets = Vec::new();
+        secrets.extend(likely_secrets("", url.as_str()));
+        let mut server = Server::http(url, headers).with_plain_headers(values.plain_headers);
+        server.name = scrub(&secrets, server.name);
+        Ok(ChosenServer {
+            server,
+            reactive_resume,
+            secrets,
+        })
+    }
+
+    fn reactive_resume(
+        &self,
+        values: ServerValues,
+        environment: &Environment,
+    ) -> Result<ChosenServer, Failure> {
+        self.refuse_variables()?;
+        if !self.header_env.is_empty() {
+            return Err(Failure::new(
+                Exit::Usage,
+                "--header-env needs the address that its secret may go to; add --url",
+            ));
+        }
+        let target = Target::configured(environment, READ_KEY)?;
+        Ok(ChosenServer {
+            server: mcp_server(&target).with_plain_headers(values.plain_headers),
+            reactive_resume: Some(target),
+            secrets: Vec::new(),
+        })
+    }
+
+    /// An HTTP server has no variables.
+    fn refuse_variables(&self) -> Result<(), Failure> {
+        if self.env.is_empty() && self.pass_env.is_empty() {
+            return Ok(());
+        }
+        Err(Failure::new(
+            Exit::Usage,
+            "--env and --pass-env are for a server that is a command, and this one is reached over HTTP; use --header or --header-env",
+        ))
     }
 }
 
@@ -75,34 +201,12 @@ pub(super) fn mcp_server(target: &Target) -> Server {
     }
 }
 
-/// The errors never repeat the argument, in case a value was typed in place of a variable's name.
-fn header(pair: &str, environment: &Environment) -> Result<(HeaderName, Key), Failure> {
-    let Some((name, variable)) = split_header(pair) else {
-        return Err(Failure::new(
-            Exit::Usage,
-            "--header-env takes a header's name and a variable's name, as in Authorization=MY_TOKEN",
-        ));
-    };
-    if let Some(key) = environment.key(variable.trim())? {
-        return Ok((name, key));
-    }
-    let looks_like_a_name = variable
-        .chars()
-        .all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_');
-    let shown = if looks_like_a_name {
-        variable
-    } else {
-        "its variable"
-    };
-    Err(Failure::new(
-        Exit::Usage,
-        format!(
-            "--header-env {name}: {shown} is not set; export it, with the header's whole value"
-        ),
-    ))
+fn local_origin(url: &Url) -> Option<Origin> {
+    url.origin().ascii_serialization().parse().ok()
 }
 
-fn split_header(pair: &str) -> Option<(HeaderName, &str)> {
-    let (name, variable) = pair.split_once('=')?;
-    Some((name.trim().parse().ok()?, variable))
+/// Whether the address is on the origin of the Reactive Resume that the environment names.
+pub(super) fn is_the_app(url: &Url, environment: &Environment) -> bool {
+    let origin = local_origin(url);
+    origin.is_some() && origin == target::origin(environment).ok()
 }

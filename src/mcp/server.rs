@@ -1,6 +1,6 @@
 //! A server with a name that is safe to store and to print.
 
-use reqwest::header::HeaderName;
+use reqwest::header::{HeaderName, HeaderValue};
 use url::Url;
 
 use super::{ChildCommand, Endpoint};
@@ -38,6 +38,14 @@ impl Server {
             },
             has_built_in_catalog: false,
         }
+    }
+
+    /// Also sends these headers, which are not secret and never redacted. A child has no use for them.
+    pub fn with_plain_headers(mut self, headers: Vec<(HeaderName, HeaderValue)>) -> Self {
+        if let Endpoint::Http { plain_headers, .. } = &mut self.endpoint {
+            plain_headers.extend(headers);
+        }
+        self
     }
 
     /// A program that speaks MCP on its standard input and output.

@@ -39,6 +39,7 @@ mod sandbox_versions;
 mod scenarios;
 mod secrets;
 mod seed;
+mod server_flags;
 mod support;
 mod synthesize;
 mod true_scores;
