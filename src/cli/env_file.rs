@@ -59,6 +59,10 @@ impl EnvFile {
         self.values.get(name)
     }
 
+    pub fn has_unreadable_line(&self) -> bool {
+        self.has_unreadable_line
+    }
+
     pub fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
         self.values
             .iter()

@@ -4,7 +4,7 @@ use secrecy::{ExposeSecret, SecretString};
 
 use super::{Exit, Failure, env_file::EnvFile};
 pub(super) use crate::variables::{APP_URL, EMAIL, PASSWORD, READ_KEY, WRITE_KEY};
-use crate::{Key, reactive_resume::Login};
+use crate::{Key, reactive_resume::Login, secret::holds_any};
 
 pub(super) const APP_TOKEN: &str = "RESUME_EVAL_APP_TOKEN";
 const KEYS: [&str; 8] = [
@@ -27,6 +27,13 @@ impl Environment {
         Ok(Self {
             file: EnvFile::read()?,
         })
+    }
+
+    #[cfg(test)]
+    pub fn with_file(text: &str) -> Self {
+        Self {
+            file: EnvFile::parse(text.to_owned()),
+        }
     }
 
     /// The user that `seed --new-account` made, if `.env` has one. No other is ever signed in.
@@ -69,9 +76,20 @@ impl Environment {
         url_name: &str,
         url: &url::Url,
     ) -> Result<Option<Key>, Failure> {
+        self.require_sendable(name, url_name, url)?;
+        self.key(name)
+    }
+
+    /// Refuses to send the variable `name` from the shell to another machine, if `.env` chose that by `url_name`.
+    pub fn require_sendable(
+        &self,
+        name: &str,
+        url_name: &str,
+        url: &url::Url,
+    ) -> Result<(), Failure> {
         let url_is_from_file = from_shell(url_name).is_none() && self.is_set(url_name);
         if may_send(url, url_is_from_file, from_shell(name).is_some()) {
-            return self.key(name);
+            return Ok(());
         }
         let host = url.host_str().unwrap_or_default();
         Err(Failure::new(
@@ -94,6 +112,12 @@ impl Environment {
         values.sort_unstable();
         values.dedup();
         values.into_iter().map(Key::to_redact).collect()
+    }
+
+    /// Whether a variable is one of our keys, or holds a copy of one.
+    pub fn is_own_key(&self, name: &str, value: &str) -> bool {
+        // Windows ignores the case of names.
+        KEYS.iter().any(|key| key.eq_ignore_ascii_case(name)) || holds_any(&self.all_keys(), value)
     }
 
     pub fn file(&self) -> &EnvFile {

@@ -4,6 +4,7 @@ mod app;
 mod audit;
 mod child_secrets;
 mod compare;
+mod config;
 mod doctor;
 mod dry_run;
 mod env_file;

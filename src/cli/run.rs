@@ -31,7 +31,8 @@ Examples:
   resume-eval run --new-account --model M
   resume-eval run --model M --trials 3 --min-score 0.8
   resume-eval run qa.xml --model M --url https://mcp.example.com/mcp --header-env Authorization=MY_TOKEN
-  resume-eval run qa.xml --model M -- python server.py")]
+  resume-eval run qa.xml --model M -- python server.py
+  resume-eval run qa.xml --model M --config .vscode/mcp.json --server docs")]
 pub(super) struct Args {
     /// The questions [default: the suite's]
     file: Option<PathBuf>,

@@ -1,12 +1,13 @@
 //! The flags that name an MCP server.
 
-use std::ffi::OsString;
+use std::{ffi::OsString, path::PathBuf};
 
 use secrecy::ExposeSecret;
 use url::Url;
 
 use super::{
     Exit, Failure, child_secrets,
+    config::{self, Configured},
     environment::{Environment, READ_KEY},
     model::web_address,
     server_values::ServerValues,
@@ -24,8 +25,14 @@ const KEY_HEADER: HeaderName = HeaderName::from_static("x-api-key");
 #[derive(clap::Args)]
 pub(super) struct ServerArgs {
     /// Any MCP server over streamable HTTP [default: /mcp at MCP_EVALUATION_APP_URL]
-    #[arg(long, conflicts_with = "command")]
+    #[arg(long, conflicts_with_all = ["command", "config"])]
     url: Option<String>,
+    /// Take the server from an mcp.json, as desktop clients and editors write it
+    #[arg(long, value_name = "FILE", conflicts_with = "command")]
+    config: Option<PathBuf>,
+    /// Which server of that file [default: its only one]
+    #[arg(long, value_name = "NAME", requires = "config", conflicts_with_all = ["url", "command"])]
+    server: Option<String>,
     /// Send a header that is not secret; it is never redacted
     #[arg(long, value_name = "NAME=VALUE")]
     header: Vec<String>,
@@ -54,11 +61,26 @@ pub(super) struct ChosenServer {
 
 impl ServerArgs {
     /// For a flag that chooses the server another way to conflict with.
-    pub const FLAGS: [&str; 6] = ["url", "header", "header_env", "env", "pass_env", "command"];
+    pub const FLAGS: [&str; 8] = [
+        "url",
+        "config",
+        "server",
+        "header",
+        "header_env",
+        "env",
+        "pass_env",
+        "command",
+    ];
 
-    /// The command, the address, or else the Reactive Resume that the environment names.
+    /// The command, the address, the config's entry, or else the Reactive Resume that the environment names.
     pub fn choose(&self, environment: &Environment) -> Result<ChosenServer, Failure> {
         let values = self.values(environment)?;
+        if let Some(path) = &self.config {
+            return match config::load(path, self.server.as_deref(), &values, environment)? {
+                Configured::Child(command) => self.child(command, values, environment),
+                Configured::Http(address) => self.http(address, values, environment),
+            };
+        }
         if let [program, arguments @ ..] = &self.command[..] {
             let command = ChildCommand {
                 program: program.clone(),
@@ -71,7 +93,7 @@ impl ServerArgs {
             let url = web_address(url).map_err(|cause| {
                 Failure::new(Exit::Usage, format!("--url cannot be used: {cause}"))
             })?;
-            return self.http(url, values, environment);
+            return self.http(config::Address::plain(url), values, environment);
         }
         self.reactive_resume(values, environment)
     }
@@ -128,17 +150,17 @@ impl ServerArgs {
 
     fn http(
         &self,
-        url: Url,
+        address: config::Address,
         values: ServerValues,
         environment: &Environment,
     ) -> Result<ChosenServer, Failure> {
-        self.refuse_variables()?;
-        let mut headers = Vec::new();
+        self.refuse_variables(&address.variables)?;
+        let mut headers = address.headers;
         for header in values.secret_headers {
             headers.push((header.name, header.key));
         }
         // Reactive Resume's key goes to its own origin, and to no other.
-        if is_the_app(&url, environment)
+        if is_the_app(&address.url, environment)
             && headers.is_empty()
             && environment.key(READ_KEY)?.is_some()
         {
@@ -146,13 +168,14 @@ impl ServerArgs {
         }
         // Under any other name, such as localhost for 127.0.0.1, it is asked what it is.
         let key = headers.iter().find(|(name, _)| name == KEY_HEADER);
-        let reactive_resume = local_origin(&url)
+        let reactive_resume = local_origin(&address.url)
             .zip(key)
             .map(|(origin, (_, key))| Target::new(origin, key.clone()));
 
-        let mut secrets = Vec::new();
-        secrets.extend(likely_secrets("", url.as_str()));
-        let mut server = Server::http(url, headers).with_plain_headers(values.plain_headers);
+        let mut secrets = address.secrets;
+        secrets.extend(likely_secrets("", address.url.as_str()));
+        let mut server = Server::http(address.url, headers)
+            .with_plain_headers([address.plain_headers, values.plain_headers].concat());
         server.name = scrub(&secrets, server.name);
         Ok(ChosenServer {
             server,
@@ -166,11 +189,11 @@ impl ServerArgs {
         values: ServerValues,
         environment: &Environment,
     ) -> Result<ChosenServer, Failure> {
-        self.refuse_variables()?;
+        self.refuse_variables(&[])?;
         if !self.header_env.is_empty() {
             return Err(Failure::new(
                 Exit::Usage,
-                "--header-env needs the address that its secret may go to; add --url",
+                "--header-env needs the address that its secret may go to; add --url or --config",
             ));
         }
         let target = Target::configured(environment, READ_KEY)?;
@@ -181,9 +204,9 @@ impl ServerArgs {
         })
     }
 
-    /// An HTTP server has no variables.
-    fn refuse_variables(&self) -> Result<(), Failure> {
-        if self.env.is_empty() && self.pass_env.is_empty() {
+    /// An HTTP server has no variables. `--pass-env` may only let its config read one of `referenced`.
+    fn refuse_variables(&self, referenced: &[String]) -> Result<(), Failure> {
+        if self.env.is_empty() && self.pass_env.iter().all(|name| referenced.contains(name)) {
             return Ok(());
         }
         Err(Failure::new(

@@ -35,6 +35,7 @@ pub(super) struct ServerValues {
 
 pub(super) struct SecretHeader {
     pub name: HeaderName,
+    pub variable: String,
     pub key: Key,
 }
 
@@ -120,7 +121,11 @@ impl ServerValues {
                 shown(variable)
             )));
         };
-        self.secret_headers.push(SecretHeader { name, key });
+        self.secret_headers.push(SecretHeader {
+            name,
+            variable: variable.into(),
+            key,
+        });
         Ok(())
     }
 
@@ -128,6 +133,22 @@ impl ServerValues {
     pub fn plain_variable(&self, name: &str) -> Option<&str> {
         let (_, value) = self.plain_variables.iter().rfind(|(it, _)| it == name)?;
         Some(value)
+    }
+
+    pub fn sets_variable(&self, name: &str) -> bool {
+        self.plain_variable(name).is_some()
+            || self.secret_variables.iter().any(|(it, _)| it == name)
+    }
+
+    pub fn sets_header(&self, name: &HeaderName) -> bool {
+        self.plain_headers.iter().any(|(it, _)| it == name)
+            || self.secret_headers.iter().any(|header| header.name == name)
+    }
+
+    /// Whether the user has named this variable as one whose value the server may have.
+    pub fn hands_over(&self, variable: &str) -> bool {
+        self.secret_variables.iter().any(|(it, _)| it == variable)
+            || self.secret_headers.iter().any(|it| it.variable == variable)
     }
 }
 
