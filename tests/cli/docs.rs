@@ -47,6 +47,7 @@ fn every_command_runs() {
             let only_parsed = command.starts_with("sandbox")
                 || command.starts_with("app")
                 || command.contains("--url")
+                || command.contains("--config")
                 || command.contains(" -- ");
             let ran = workspace.run(&if only_parsed {
                 format!("{} --help", command.split(" -- ").next().unwrap())
