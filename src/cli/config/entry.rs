@@ -229,6 +229,8 @@ fn pairs(entry: &Value, key: &str) -> Result<Vec<(String, String)>, Complaint> {
 fn scalar(value: &Value) -> Option<String> {
     match value {
         Value::String(text) => Some(text.clone()),
+        // Clients are written in JavaScript, which prints 80.0 as 80.
+        Value::Number(number) if number.is_f64() => Some(number.as_f64()?.to_string()),
         Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
         _ => None,
     }
@@ -282,7 +284,7 @@ mod tests {
             r#"{"command": {"path": "node", @}}"#,
             r#"{"transport": {"type": "stdio", "command": "node", @}}"#,
         ] {
-            let rest = r#""args": [80], "env": {"A": 1, "B": true, "C": null}"#;
+            let rest = r#""args": [80], "env": {"A": 1.0, "B": true, "C": null}"#;
             assert_eq!(with_entry(&entry.replace('@', rest)), expected, "{entry}");
         }
     }
