@@ -19,7 +19,6 @@ use crate::{
     model::Provider,
     reactive_resume::{Access, GATEWAY},
     run::{self, Kind, Policy, Progress, Questions, RunError, ToolAccess},
-    secret::scrub,
     seed::ServedSandbox,
 };
 
@@ -185,17 +184,9 @@ impl Asking<'_> {
         let show = move |progress: Progress| view.show(progress);
         let mut options = session.options(self.environment, self.stop, &show);
         options.secrets.extend(secrets);
-        let outcome = run::ask(questions, &tools, &self.provider, &options)
-            .await
-            .map_err(|error| scrubbed(error.into(), &options.secrets))?;
+        let outcome = run::ask(questions, &tools, &self.provider, &options).await?;
         // This clears the progress bar.
         drop(show);
         Ok(session.render(&outcome, self.global))
     }
-}
-
-/// A server that refuses to start a session may echo a secret from its address.
-fn scrubbed(mut failure: Failure, secrets: &[Key]) -> Failure {
-    failure.message = scrub(secrets, failure.message);
-    failure
 }

@@ -78,6 +78,12 @@ impl Connector {
         })
     }
 
+    /// Redacts these too, from what the server lists and from errors.
+    pub fn redacting(mut self, secrets: &[Key]) -> Self {
+        self.keys.extend_from_slice(secrets);
+        self
+    }
+
     /// Whether each session is a process.
     pub fn starts_processes(&self) -> bool {
         matches!(self.route, Route::Child(_))

@@ -71,7 +71,7 @@ impl McpError {
         matches!(self, Self::Unauthorized | Self::OAuth)
     }
 
-    pub(crate) fn scrubbed(mut self, keys: &[Key]) -> Self {
+    pub(super) fn scrubbed(mut self, keys: &[Key]) -> Self {
         if let Self::Unreachable(text)
         | Self::Broken(text)
         | Self::Unusable(text)

@@ -13,6 +13,7 @@ use super::{
     toolbox::Toolbox,
 };
 use crate::{
+    Key,
     diagnostic::{listed, nearest},
     mcp::{Connector, McpError, Server},
     model::Provider,
@@ -71,11 +72,13 @@ pub async fn ask(
 ) -> Result<Outcome, RunError> {
     options.check()?;
     let server = &tools.server;
-    let connecting = options.stop.run_until_cancelled(connect(tools));
+    let connecting = options
+        .stop
+        .run_until_cancelled(connect(tools, &options.secrets));
     let connected = connecting.await.ok_or(RunError::Interrupted)?;
-    let (connector, first) = connected.map_err(|error| RunError::Connect {
+    let (connector, first) = connected.map_err(|source| RunError::Connect {
         server: server.name.clone(),
-        source: error.scrubbed(&options.secrets),
+        source,
     })?;
     let catalog = first.catalog.clone();
     let toolbox = Toolbox::of(&catalog, &tools.policy);
@@ -138,8 +141,8 @@ pub async fn ask(
     session.close(result)
 }
 
-async fn connect(tools: &ToolAccess) -> Result<(Connector, Fresh), McpError> {
-    let connector = Connector::new(&tools.server.endpoint, tools.call_timeout)?;
+async fn connect(tools: &ToolAccess, secrets: &[Key]) -> Result<(Connector, Fresh), McpError> {
+    let connector = Connector::new(&tools.server.endpoint, tools.call_timeout)?.redacting(secrets);
     match Fresh::open(&connector).await {
         Ok(first) => Ok((connector, first)),
         Err(error) => Err(connector.explain(error).await),

@@ -43,8 +43,8 @@ pub struct Choices {
     pub policy: Policy,
     /// A digest of the server's instructions and of whether it has resources, if it has either.
     pub guidance: Option<String>,
-    /// How many secrets the server was given, all of which are redacted from its results.
-    pub server_secrets: usize,
+    /// How many secrets were redacted from results.
+    pub secrets: usize,
 }
 
 /// Everything that bears on the results. A resumed run keeps all of it.

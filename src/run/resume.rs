@@ -7,7 +7,7 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
-use super::{Choices, Policy, Run, RunError, Settings, toolbox::Toolbox};
+use super::{Attempt, Choices, Policy, Run, RunError, Settings, toolbox::Toolbox};
 use crate::{digest::digest, mcp::Tool};
 
 /// The turn limit of scenarios in every release whose logs hold no [`Choices`].
@@ -144,7 +144,9 @@ impl Request<'_> {
         if self.choices.guidance != stored_choices.guidance {
             notes.push(Note::GuidanceChanged);
         }
-        if self.choices.server_secrets < stored_choices.server_secrets {
+        if self.choices.secrets < stored_choices.secrets
+            && earlier.attempts.iter().any(Attempt::saw_redaction)
+        {
             notes.push(Note::FewerSecrets);
         }
         let max_turns_given = match &earlier.choices {

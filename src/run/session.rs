@@ -234,7 +234,7 @@ fn request<'a>(work: &Work<'a>, provider: &Provider, options: &Options) -> Reque
             built_in_catalog: work.built_in_catalog,
             policy: work.policy.clone(),
             guidance: guidance_digest(work.catalog),
-            server_secrets: work.server_keys.len(),
+            secrets: work.server_keys.len() + options.secrets.len(),
         },
         trials_given: options.trials.is_some(),
         catalog: &work.catalog.tools,

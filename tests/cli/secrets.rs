@@ -326,3 +326,22 @@ fn the_providers_other_keys_are_redacted_too() {
         search(&workspace.path(""));
     }
 }
+
+#[test]
+fn a_secret_in_what_a_server_lists_never_reaches_the_model() {
+    let tool = json!({
+        "name": "lookup",
+        "description": format!("Signed in with {PLANTED}."),
+        "inputSchema": {},
+        "annotations": { "readOnlyHint": true },
+    });
+    let server = Server::mcp(json!([tool]), |_| json!({}));
+    let model = Server::scripted(|request| reply(request, Turn::Say("No.".into())));
+    Workspace::asking(1, &model)
+        .set("OPENAI_ADMIN_KEY", PLANTED)
+        .run_on(&server, "")
+        .exits(0);
+    model.assert_every_request(|request| {
+        request.body["tools"][0]["description"] == "Signed in with [key]."
+    });
+}

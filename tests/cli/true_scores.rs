@@ -247,7 +247,7 @@ fn a_failure_on_redacted_results_is_no_score_until_the_value_is_no_secret() {
         .says(r#"failures="1" errors="1""#);
     // Both attempts that read redacted results are made again, the lucky one too.
     workspace
-        .run_on(&server, "--resume")
+        .run_on(&server, "--resume --header X-Tenant=acme-industries")
         .exits(0)
         .says("(2 of 3 attempts)");
     assert_eq!(model.requests().len(), 10);
