@@ -133,7 +133,7 @@ impl SessionArgs {
         if report.summary.redacted > 0 {
             let advice = format!(
                 "Next: give each value that is no secret by --header NAME=VALUE or --env NAME=VALUE, and add `--resume --out {path}`. \
-                 If a real secret is in the results, stop the server from echoing it."
+                 If it is a real secret, stop the server from echoing it."
             );
             return (Exit::Unfinished, advice);
         }

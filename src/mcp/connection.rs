@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     json::rewrite_strings,
-    secret::{Key, scrub},
+    secret::{Key, holds_any, scrub},
 };
 
 const MOST_PAGES: usize = 1_000;
@@ -77,6 +77,10 @@ impl Connection {
 
     /// Every page of the tool list.
     pub async fn tools(&self) -> Result<Vec<Tool>, McpError> {
+        Ok(self.catalog().await?.tools)
+    }
+
+    async fn unredacted_tools(&self) -> Result<Vec<Tool>, McpError> {
         self.service.service().tools_changed.store(false, Relaxed);
         let patience = self.timeout.max(LEAST_PATIENCE);
         let listing = waiting_out_limits(|| {
@@ -85,26 +89,30 @@ impl Connection {
                 self.service.list_all_tools_with_max_pages(MOST_PAGES),
             )
         });
-        let tools = match listing.await {
-            Ok(tools) => tools.items,
-            Err(error) => return Err(self.with_last_words(error).await.scrubbed(&self.keys)),
-        };
-        let mut tools = serde_json::json!(tools);
-        self.scrub_all(&mut tools);
-        serde_json::from_value(tools).map_err(|error| McpError::Broken(error.to_string()))
+        match listing.await {
+            Ok(tools) => Ok(tools.items),
+            Err(error) => Err(self.with_last_words(error).await.scrubbed(&self.keys)),
+        }
     }
 
     /// All that the server offers a model.
     pub(crate) async fn catalog(&self) -> Result<Catalog, McpError> {
         let mut catalog = Catalog::default();
         if let Some(info) = self.service.peer_info() {
-            catalog.instructions = info.instructions.clone().map(|text| self.scrub(text));
+            catalog.instructions = info.instructions.clone();
             catalog.has_resources = info.capabilities.resources.is_some();
         }
-        catalog.tools = match self.tools().await {
+        catalog.tools = match self.unredacted_tools().await {
             Err(error) if catalog.has_resources && is_unknown_method(&error) => Vec::new(),
             listed => listed?,
         };
+        let texts = serde_json::to_string(&(&catalog.tools, &catalog.instructions));
+        let texts = texts.expect("a catalog is plain data");
+        if holds_any(&self.keys, &texts) {
+            (catalog.tools, catalog.instructions) = serde_json::from_str(&self.scrub(texts))
+                .map_err(|error| McpError::Unusable(error.to_string()))?;
+            catalog.is_redacted = true;
+        }
         Ok(catalog)
     }
 
@@ -219,10 +227,6 @@ impl Connection {
     fn scrub(&self, text: String) -> String {
         scrub(&self.keys, text)
     }
-
-    fn scrub_all(&self, value: &mut Value) {
-        rewrite_strings(value, &|text| self.scrub(text));
-    }
 }
 
 impl Tools for Connection {
@@ -237,7 +241,7 @@ impl Tools for Connection {
             .await;
         let mut result = sent.map_err(|error| error.scrubbed(&self.keys))?;
         if let Some(structured) = &mut result.structured {
-            self.scrub_all(structured);
+            rewrite_strings(structured, &|text| self.scrub(text));
         }
         result.text = self.scrub(result.text);
         Ok(result)

@@ -63,6 +63,8 @@ pub(crate) struct Catalog {
     pub tools: Vec<Tool>,
     pub instructions: Option<String>,
     pub has_resources: bool,
+    /// Whether a secret was cut out of the tools or the instructions.
+    pub is_redacted: bool,
 }
 
 /// What a model can ask of a server.

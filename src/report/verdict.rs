@@ -43,7 +43,7 @@ pub(super) fn verdict(task: &Task, attempt: &Attempt) -> (Status, Vec<String>) {
         // The model may have been right about what it was shown.
         Status::Failed if attempt.saw_redaction() => {
             let reason =
-                "its results were redacted; pass a value that is no secret with --header or --env";
+                "what it read was redacted; pass a value that is no secret with --header or --env";
             reasons.insert(0, reason.into());
             return (Status::Redacted, reasons);
         }

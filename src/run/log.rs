@@ -92,6 +92,8 @@ pub(crate) enum Event<'a> {
         at: At,
         ending: Cow<'a, Ending>,
         millis: u64,
+        #[serde(default, skip_serializing_if = "is_default")]
+        catalog_redacted: bool,
         evidence: Option<Cow<'a, Evidence>>,
     },
     Graded {
@@ -247,6 +249,7 @@ impl Log<'_> {
             at: (attempt.task, attempt.trial),
             ending: Cow::Borrowed(&attempt.ending),
             millis: attempt.millis,
+            catalog_redacted: attempt.is_catalog_redacted,
             evidence: attempt.evidence.as_deref().map(Cow::Borrowed),
         })
     }

@@ -154,6 +154,7 @@ impl Reader {
                 at,
                 ending,
                 millis,
+                catalog_redacted,
                 evidence,
             } => {
                 let attempt = self.attempt(at)?;
@@ -162,6 +163,7 @@ impl Reader {
                 attempt.ending = ending.into_owned();
                 format_1::correct_ending(attempt);
                 attempt.millis = millis;
+                attempt.is_catalog_redacted = catalog_redacted;
                 attempt.evidence = evidence.map(|evidence| Box::new(evidence.into_owned()));
             }
             Event::Graded { at, grade } => {

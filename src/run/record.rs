@@ -113,6 +113,8 @@ pub struct Attempt {
     pub ending: Ending,
     /// From start to end.
     pub millis: u64,
+    /// Whether a secret was cut out of the server's tools or instructions.
+    pub is_catalog_redacted: bool,
     /// For a scenario, what became of the account.
     pub evidence: Option<Box<Evidence>>,
     /// For a scenario, its latest grade.
@@ -363,7 +365,7 @@ impl Attempt {
 
     /// Whether a secret was cut out of anything that the model read.
     pub fn saw_redaction(&self) -> bool {
-        self.results().any(|(_, result)| result.is_redacted)
+        self.is_catalog_redacted || self.results().any(|(_, result)| result.is_redacted)
     }
 
     /// The tokens of all its turns.

@@ -37,7 +37,7 @@ pub enum Note {
     AppToolsHidden,
     /// The server's instructions or resources differ from what the model was given when the run began.
     GuidanceChanged,
-    /// A value is no longer passed as a secret, so the attempts whose results were redacted are made again.
+    /// A value is no longer passed as a secret, so the attempts that read redacted text are made again.
     FewerSecrets,
     /// A task has a new id. The log keeps the old one.
     Renamed {
@@ -72,7 +72,7 @@ impl fmt::Display for Note {
                 "the remaining attempts get other instructions or resources from the server than the earlier ones did",
             ),
             Self::FewerSecrets => f.write_str(
-                "fewer values are secret than when this run began; attempts whose results were redacted are made again",
+                "fewer values are secret than when this run began; attempts that read redacted text are made again",
             ),
             Self::Renamed { stored, now } => write!(f, "{stored} is now called {now}; this run keeps the old id"),
         }

@@ -340,7 +340,8 @@ fn a_secret_in_what_a_server_lists_never_reaches_the_model() {
     Workspace::asking(1, &model)
         .set("OPENAI_ADMIN_KEY", PLANTED)
         .run_on(&server, "")
-        .exits(0);
+        .exits(4)
+        .says("1 attempt failed on redacted text");
     model.assert_every_request(|request| {
         request.body["tools"][0]["description"] == "Signed in with [key]."
     });

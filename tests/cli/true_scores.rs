@@ -238,7 +238,7 @@ fn a_failure_on_redacted_results_is_no_score_until_the_value_is_no_secret() {
             .run_on(&server, &format!("--header-env X-Tenant=TENANT {resume}"))
             .exits(4)
             .says("(1 of 2 attempts)")
-            .says("1 attempt failed on redacted results and left out")
+            .says("1 attempt failed on redacted text and left out")
             .says("--header NAME=VALUE");
         assert_eq!(model.requests().len(), 6);
     }
