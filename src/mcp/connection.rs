@@ -106,12 +106,19 @@ impl Connection {
             Err(error) if catalog.has_resources && is_unknown_method(&error) => Vec::new(),
             listed => listed?,
         };
-        let texts = serde_json::to_string(&(&catalog.tools, &catalog.instructions));
-        let texts = texts.expect("a catalog is plain data");
-        if holds_any(&self.keys, &texts) {
-            (catalog.tools, catalog.instructions) = serde_json::from_str(&self.scrub(texts))
-                .map_err(|error| McpError::Unusable(error.to_string()))?;
-            catalog.is_redacted = true;
+        if let Some(instructions) = &mut catalog.instructions
+            && holds_any(&self.keys, instructions)
+        {
+            *instructions = self.scrub(instructions.clone());
+            catalog.are_instructions_redacted = true;
+        }
+        for tool in &mut catalog.tools {
+            let text = serde_json::to_string(tool).expect("a tool is plain data");
+            if holds_any(&self.keys, &text) {
+                *tool = serde_json::from_str(&self.scrub(text))
+                    .map_err(|error| McpError::Unusable(error.to_string()))?;
+                catalog.redacted_tools.push(tool.name.to_string());
+            }
         }
         Ok(catalog)
     }

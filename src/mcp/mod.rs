@@ -63,8 +63,9 @@ pub(crate) struct Catalog {
     pub tools: Vec<Tool>,
     pub instructions: Option<String>,
     pub has_resources: bool,
-    /// Whether a secret was cut out of the tools or the instructions.
-    pub is_redacted: bool,
+    pub are_instructions_redacted: bool,
+    /// The tools that a secret was cut out of.
+    pub redacted_tools: Vec<String>,
 }
 
 /// What a model can ask of a server.

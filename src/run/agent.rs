@@ -116,7 +116,7 @@ impl Agent<'_> {
             }
         };
         attempt.millis = conversation.start.elapsed().as_millis() as u64;
-        attempt.is_catalog_redacted = conversation.offer.catalog.is_redacted;
+        attempt.is_catalog_redacted = conversation.offer.is_redacted();
         Ok(attempt)
     }
 }

@@ -23,6 +23,14 @@ pub(crate) struct Offer {
     pub preamble: Preamble,
 }
 
+impl Offer {
+    /// Whether a secret was cut out of anything that the model is shown.
+    pub fn is_redacted(&self) -> bool {
+        let mut tools = self.catalog.redacted_tools.iter();
+        self.catalog.are_instructions_redacted || tools.any(|tool| !self.toolbox.withholds(tool))
+    }
+}
+
 impl Framing<'_> {
     pub fn offer(&self, catalog: Arc<Catalog>) -> Offer {
         let toolbox = Toolbox::of(&catalog, &self.policy);

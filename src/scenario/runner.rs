@@ -54,7 +54,7 @@ pub async fn run(
         tools: world.tools().to_vec(),
         instructions: world.instructions().map(String::from),
         has_resources: world.has_resources(),
-        is_redacted: false,
+        ..Catalog::default()
     });
     let toolbox = Toolbox::of(&catalog, &policy);
     let work = Work {
