@@ -99,7 +99,7 @@ async fn make(
         log.write_retry(at, &format!("{}: {error}", call.tool));
         interruption = fault_of(error);
     };
-    let exchange = server.send(request, tool.is_safe_to_repeat, &mut on_retry);
+    let exchange = server.send(request, tool.effect, &mut on_retry);
     let mut draft = match exchange.await {
         Exchange::Answered(Ok(result)) => Draft::of_result(result, tool),
         Exchange::Answered(Err(error)) => Draft::of_error(&error, error.to_string()),

@@ -15,7 +15,7 @@ use tokio::{
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use super::exchange::Cause;
-use crate::mcp::{Catalog, Connection, Connector, McpError};
+use crate::mcp::{Catalog, Connection, Connector, McpError, Request};
 
 /// The pauses before a server that does not answer is tried again. They give a supervisor time to restart it.
 const PAUSES_MS: [u64; 4] = [250, 500, 1_000, 2_000];
@@ -64,6 +64,14 @@ impl Link {
         self.connection().kill();
     }
 
+    /// Sends a request for its effect alone. Any answer will do, even an error.
+    pub async fn resend(&self, request: &Request) -> Result<(), McpError> {
+        match self.connection().send_unredacted(request).await {
+            Err(error) if Cause::of(&error) != Cause::Answer => Err(error),
+            _ => Ok(()),
+        }
+    }
+
     pub fn catalog(&self) -> Arc<Catalog> {
         self.catalog.borrow().clone()
     }
@@ -108,6 +116,8 @@ pub(super) struct Connections {
     /// Attempts that have no session, and none started for them.
     unserved: Cell<usize>,
     start_permits: Arc<Semaphore>,
+    /// The latest read that the server answered.
+    control: RefCell<Option<Request>>,
     /// Every request holds this for reading. One that must show what it does by itself holds it for writing.
     pub traffic: RwLock<()>,
     closing: TaskTracker,
@@ -135,6 +145,7 @@ impl Connections {
             most_ahead: if starts_ahead { concurrency } else { 0 },
             unserved: Cell::new(attempts.saturating_sub(1)),
             start_permits: Arc::new(Semaphore::new(starts)),
+            control: RefCell::default(),
             traffic: RwLock::default(),
             closing: TaskTracker::new(),
         };
@@ -188,6 +199,25 @@ impl Connections {
                 Err(error)
             }
         }
+    }
+
+    /// Keeps a read that worked, for [`Self::check_health`].
+    pub fn note_answered(&self, read: &Request) {
+        self.control.replace(Some(read.clone()));
+    }
+
+    /// Whether the server still answers a read that it answered before, which tells a bad call from a bad time.
+    /// `None` if it has answered none.
+    pub async fn check_health(&self) -> Option<bool> {
+        let control = self.control.borrow().clone()?;
+        let Ok(link) = self.replacement().await else {
+            return Some(false);
+        };
+        let is_answered = link.resend(&control).await.is_ok();
+        if !is_answered {
+            link.give_up();
+        }
+        Some(is_answered)
     }
 
     /// Waits until every child has ended.

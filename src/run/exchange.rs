@@ -14,9 +14,19 @@ pub(crate) trait AttemptServer {
     async fn send(
         &self,
         request: Request,
-        is_safe_to_repeat: bool,
+        effect: Effect,
         on_retry: &mut dyn FnMut(&McpError),
     ) -> Exchange;
+}
+
+/// What a request does, by its tool's hints.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Effect {
+    Reads,
+    /// It writes, but a second call does no more than the first.
+    Idempotent,
+    #[default]
+    MayWrite,
 }
 
 /// What came of a request.
@@ -38,6 +48,8 @@ pub(super) enum Cause {
     Answer,
     /// The server died or hung, perhaps of this request.
     Break,
+    /// A gateway lost the server behind it, which is a break if that server answers other requests.
+    Gateway,
     /// The request did not get through, and a later one may.
     Outage,
     /// No later request would get through either.
@@ -48,7 +60,8 @@ impl Cause {
     pub fn of(error: &McpError) -> Self {
         match error {
             McpError::Protocol { .. } | McpError::Unusable(_) => Self::Answer,
-            // These speak of the address or of a gateway, and not of the request.
+            McpError::Status(502 | 504) => Self::Gateway,
+            // These speak of the address or of the server's state, and not of the request.
             McpError::Status(404 | 405 | 408 | 501..) => Self::Outage,
             McpError::Status(_) => Self::Answer,
             McpError::Broken(_) | McpError::Timeout(_) => Self::Break,

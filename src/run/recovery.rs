@@ -3,16 +3,16 @@
 //! It is the call that is tried again, and never the attempt. Asking the model anew would give it a second chance
 //! whenever its first one broke the server, and so raise its score.
 
-use std::{cell::RefCell, rc::Rc, sync::Arc, time::Duration};
+use std::{cell::RefCell, ops::ControlFlow, rc::Rc, sync::Arc, time::Duration};
 
 use super::{
     connections::{Connections, Link},
-    exchange::{AttemptServer, Cause, Exchange},
+    exchange::{AttemptServer, Cause, Effect, Exchange},
 };
-use crate::mcp::{Catalog, McpError, Request, ToolResult};
+use crate::mcp::{Catalog, McpError, Request};
 
 /// How often a call may break the server before that is held against the attempt.
-pub(crate) const MOST_TRIES: u32 = 3;
+const MOST_TRIES: u32 = 3;
 const PAUSE_AFTER_OUTAGE: Duration = Duration::from_millis(250);
 
 pub(super) struct AttemptSession<'a> {
@@ -58,31 +58,45 @@ impl<'a> AttemptSession<'a> {
         }
     }
 
-    /// The outer error is that of a session which could not be opened.
-    async fn try_once(&self, request: &Request) -> Result<Result<ToolResult, McpError>, McpError> {
-        let (link, is_new) = self.live_link().await?;
-        let mut requests = Vec::new();
-        if is_new {
-            requests = self.memory.borrow().requests.clone();
+    /// Continues with an error after which another try may do better.
+    async fn try_once(&self, request: &Request, effect: Effect) -> ControlFlow<Exchange, McpError> {
+        let (link, is_new) = match self.live_link().await {
+            Ok(found) => found,
+            Err(error) => return ControlFlow::Break(Exchange::Unavailable(error)),
+        };
+        if is_new && let Err(error) = self.catch_up(&link).await {
+            link.give_up();
+            return ControlFlow::Continue(error);
         }
-        for earlier in &requests {
-            if let Err(error) = link.connection().send_unredacted(earlier).await
-                && Cause::of(&error) != Cause::Answer
-            {
-                link.give_up();
-                return Ok(Err(error));
+        let answer = link.connection().send_unredacted(request).await;
+        if let Err(error) = &answer {
+            match Cause::of(error) {
+                Cause::Answer => {}
+                Cause::Refusal => return ControlFlow::Break(Exchange::Unavailable(error.clone())),
+                Cause::Gateway | Cause::Outage => return ControlFlow::Continue(error.clone()),
+                Cause::Break => {
+                    link.give_up();
+                    return ControlFlow::Continue(error.clone());
+                }
             }
         }
-        let sent = link.connection().send_unredacted(request).await;
-        if let Err(error) = &sent
-            && Cause::of(error) == Cause::Break
-        {
-            link.give_up();
+        if effect == Effect::Reads {
+            self.connections.note_answered(request);
         }
-        Ok(sent)
+        self.remember(request, effect);
+        ControlFlow::Break(Exchange::Answered(answer))
     }
 
-    fn remember(&self, request: Request, is_safe_to_repeat: bool) {
+    /// Tells a new session what the old one was told.
+    async fn catch_up(&self, link: &Link) -> Result<(), McpError> {
+        let requests = self.memory.borrow().requests.clone();
+        for request in &requests {
+            link.resend(request).await?;
+        }
+        Ok(())
+    }
+
+    fn remember(&self, request: &Request, effect: Effect) {
         if !self
             .link()
             .is_some_and(|link| link.connection().keeps_state())
@@ -90,15 +104,23 @@ impl<'a> AttemptSession<'a> {
             return;
         }
         let mut memory = self.memory.borrow_mut();
-        if is_safe_to_repeat {
-            memory.requests.push(request);
-        } else {
+        if effect == Effect::MayWrite {
             memory.has_written = true;
+        } else {
+            memory.requests.push(request.clone());
         }
     }
 
-    /// The model is told, as a real client would tell it, and goes on in a session that starts afresh.
-    fn leave_to_model(&self, error: McpError) -> Exchange {
+    /// If the request may be to blame, the model is told, as a real client would tell it, and goes on in a new session.
+    async fn after_only_try(&self, error: McpError) -> Exchange {
+        match Cause::of(&error) {
+            Cause::Break => {}
+            Cause::Gateway if self.connections.check_health().await == Some(true) => {}
+            _ => return Exchange::Unavailable(error),
+        }
+        if let Some(link) = self.link() {
+            link.give_up();
+        }
         let mut memory = self.memory.borrow_mut();
         *memory = Memory {
             breaks: memory.breaks + 1,
@@ -126,40 +148,45 @@ impl AttemptServer for AttemptSession<'_> {
     async fn send(
         &self,
         request: Request,
-        is_safe_to_repeat: bool,
+        effect: Effect,
         on_retry: &mut dyn FnMut(&McpError),
     ) -> Exchange {
-        let may_repeat = is_safe_to_repeat && !self.memory.borrow().has_written;
+        let may_repeat = effect != Effect::MayWrite && !self.memory.borrow().has_written;
         let mut tries = 0;
-        loop {
+        let last_error = loop {
             tries += 1;
-            let is_last = tries == MOST_TRIES;
-            // A crash takes other attempts' calls with it. So the try that decides the blame is made alone.
-            let tried = if is_last {
-                let _alone = self.connections.traffic.write().await;
-                self.try_once(&request).await
-            } else {
+            let tried = {
                 let _among_others = self.connections.traffic.read().await;
-                self.try_once(&request).await
+                self.try_once(&request, effect).await
             };
             let error = match tried {
-                Err(no_session) => return Exchange::Unavailable(no_session),
-                Ok(Err(error)) if Cause::of(&error) != Cause::Answer => error,
-                Ok(answer) => {
-                    self.remember(request, is_safe_to_repeat);
-                    return Exchange::Answered(answer);
-                }
+                ControlFlow::Break(exchange) => return exchange,
+                ControlFlow::Continue(error) => error,
             };
-            match Cause::of(&error) {
-                Cause::Break if !may_repeat => return self.leave_to_model(error),
-                Cause::Break if is_last => return Exchange::BrokeServer(error),
-                Cause::Break => on_retry(&error),
-                Cause::Outage if may_repeat && !is_last => {
-                    on_retry(&error);
-                    tokio::time::sleep(PAUSE_AFTER_OUTAGE * tries).await;
-                }
-                _ => return Exchange::Unavailable(error),
+            if !may_repeat {
+                return self.after_only_try(error).await;
             }
+            on_retry(&error);
+            if Cause::of(&error) != Cause::Break {
+                tokio::time::sleep(PAUSE_AFTER_OUTAGE * tries).await;
+            }
+            if tries + 1 == MOST_TRIES {
+                break error;
+            }
+        };
+
+        // A crash takes other attempts' calls with it. So the try that decides the blame is made alone.
+        let _alone = self.connections.traffic.write().await;
+        let is_healthy = self.connections.check_health().await;
+        if is_healthy == Some(false) {
+            return Exchange::Unavailable(last_error);
+        }
+        match self.try_once(&request, effect).await {
+            ControlFlow::Break(exchange) => exchange,
+            ControlFlow::Continue(error) => match (Cause::of(&error), is_healthy) {
+                (Cause::Break, _) | (Cause::Gateway, Some(true)) => Exchange::BrokeServer(error),
+                _ => Exchange::Unavailable(error),
+            },
         }
     }
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use wildmatch::WildMatch;
 
-use super::output_schema::OutputSchema;
+use super::{exchange::Effect, output_schema::OutputSchema};
 use crate::mcp::{Catalog, LIST_RESOURCES, READ_RESOURCE, Tool, is_for_models, is_read_only};
 
 /// OpenAI's limit on a name, and the lower of the two.
@@ -52,9 +52,8 @@ pub(crate) struct Offered {
     pub allowed: bool,
     #[serde(skip)]
     pub action: Action,
-    /// Whether it says that a second call does no more than the first.
     #[serde(skip)]
-    pub is_safe_to_repeat: bool,
+    pub effect: Effect,
     #[serde(skip)]
     pub output_schema: Option<OutputSchema>,
 }
@@ -122,8 +121,6 @@ impl Toolbox {
             }
             // A tool that does not say may write.
             toolbox.may_write |= allowed && !is_read_only(tool);
-            let hints = tool.annotations.as_ref();
-            let is_idempotent = hints.is_some_and(|hints| hints.idempotent_hint == Some(true));
             toolbox.offered.push(Offered {
                 name: free_name(&tool.name, &mut taken),
                 server_name: tool.name.as_ref().into(),
@@ -131,7 +128,7 @@ impl Toolbox {
                 schema: portable(json!(tool.input_schema)),
                 allowed,
                 action: Action::CallTool,
-                is_safe_to_repeat: is_read_only(tool) || is_idempotent,
+                effect: effect_of(tool),
                 output_schema: tool.output_schema.clone().map(OutputSchema::new),
             });
         }
@@ -167,6 +164,17 @@ impl Toolbox {
     }
 }
 
+fn effect_of(tool: &Tool) -> Effect {
+    let hints = tool.annotations.as_ref();
+    if is_read_only(tool) {
+        Effect::Reads
+    } else if hints.is_some_and(|hints| hints.idempotent_hint == Some(true)) {
+        Effect::Idempotent
+    } else {
+        Effect::MayWrite
+    }
+}
+
 fn matches_any(patterns: &[String], name: &str) -> bool {
     patterns
         .iter()
@@ -182,7 +190,7 @@ fn resource_tools() -> [Offered; 2] {
         schema,
         allowed: true,
         action,
-        is_safe_to_repeat: true,
+        effect: Effect::Reads,
         output_schema: None,
     };
     let uri = json!({ "uri": { "type": "string" } });

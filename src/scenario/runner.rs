@@ -13,7 +13,7 @@ use crate::{
     run::{
         Attempt, DEFAULT_CONCURRENCY, Ending, Kind, Options, Outcome, Policy,
         agent::{Agent, Halt, Limits},
-        exchange::{AttemptServer, Exchange},
+        exchange::{AttemptServer, Effect, Exchange},
         log::At,
         schedule,
         session::{Opened, Session, Work},
@@ -149,7 +149,7 @@ impl<W: World> AttemptServer for InstanceServer<'_, W> {
         Ok(self.catalog.clone())
     }
 
-    async fn send(&self, request: Request, _: bool, _: &mut dyn FnMut(&McpError)) -> Exchange {
+    async fn send(&self, request: Request, _: Effect, _: &mut dyn FnMut(&McpError)) -> Exchange {
         Exchange::once(self.tools.send(request).await)
     }
 }

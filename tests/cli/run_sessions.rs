@@ -339,6 +339,60 @@ fn a_server_that_is_gone_is_no_score() {
     assert!(count(&server, |request| request.body["method"] == "initialize") < 20);
 }
 
+/// A server whose calls fail as `fault` says, given how many have come before.
+fn faltering(fault: impl Fn(usize) -> Option<Reply> + Send + Sync + 'static) -> Server {
+    let tools = json!([
+        { "name": "lookup", "inputSchema": {}, "annotations": { "readOnlyHint": true } },
+        { "name": "set", "inputSchema": {}, "annotations": { "idempotentHint": true } },
+        { "name": "add", "inputSchema": {} },
+    ]);
+    let plain = Server::mcp(
+        tools,
+        |_| json!({ "result": { "content": [{ "type": "text", "text": "42" }] } }),
+    );
+    let calls = AtomicUsize::new(0);
+    Server::scripted(move |request| match request.tool() {
+        "" => plain.answer(request),
+        _ => fault(calls.fetch_add(1, SeqCst)).unwrap_or_else(|| plain.answer(request)),
+    })
+}
+
+fn bad_gateway() -> Reply {
+    Reply::new(502, "").header("content-type", "text/html")
+}
+
+#[test]
+fn a_call_is_not_blamed_while_one_that_used_to_work_fails_too() {
+    let model = model(obey);
+    for (fault, call) in [
+        (Reply::lost(), "lookup"),
+        (bad_gateway(), "lookup"),
+        (bad_gateway(), "add"),
+    ] {
+        let server = faltering(move |calls| (calls > 0).then(|| fault.clone()));
+        workspace(&model, &[("lookup a", "42"), (call, "42")])
+            .run_on(&server, "--allow-writes")
+            .exits(4)
+            .says("Score: 100% (1 of 1");
+    }
+}
+
+#[test]
+fn after_a_gateways_error_only_an_idempotent_write_is_sent_again() {
+    let model = model(obey);
+    for (write, calls, score) in [
+        ("set", ["lookup", "set", "set"], "100%"),
+        ("add", ["lookup", "add", "lookup"], "0%"),
+    ] {
+        let server = faltering(|calls| (calls == 1).then(bad_gateway));
+        workspace(&model, &[(&format!("lookup, {write}"), "42")])
+            .run_on(&server, "--allow-writes")
+            .exits(0)
+            .says(&format!("Score: {score}"));
+        assert_eq!(server.calls(), calls);
+    }
+}
+
 fn shell(command: &str) -> bool {
     let output = Command::new("sh").args(["-c", command]).output().unwrap();
     output.status.success()

@@ -32,7 +32,7 @@ fn a_server_error_for_a_bad_argument_is_scored_once_and_counted() {
         let error = json!({ "code": code, "message": "no" });
         Reply::new(200, json!({ "jsonrpc": "2.0", "id": id, "error": error }))
     }
-    let refusals: [(Refusal, usize); 5] = [
+    let refusals: [(Refusal, usize); 6] = [
         (|id| rpc_error(id, -32603), 5),
         (|id| rpc_error(id, -32000), 5),
         (
@@ -40,6 +40,10 @@ fn a_server_error_for_a_bad_argument_is_scored_once_and_counted() {
             5,
         ),
         (|_| Reply::lost(), 5),
+        (
+            |_| Reply::new(502, "").header("content-type", "text/html"),
+            5,
+        ),
         // This one rightly blames the argument.
         (|id| rpc_error(id, -32602), 0),
     ];
