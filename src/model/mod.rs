@@ -65,6 +65,9 @@ pub(crate) enum ModelError {
     /// The request is too large for something on the way to the model.
     #[error("{0}")]
     TooLarge(String),
+    /// The model wrote a tool call that the provider could not accept.
+    #[error("{0}")]
+    MalformedCall(String),
     /// This request failed; another may not.
     #[error("{0}")]
     Outage(String),
@@ -79,7 +82,7 @@ impl ModelError {
         match self {
             Self::TooLarge(_) => true,
             Self::Outage(cause) => cause.to_lowercase().contains("image"),
-            Self::Overflow(_) | Self::Fatal(_) => false,
+            Self::Overflow(_) | Self::MalformedCall(_) | Self::Fatal(_) => false,
         }
     }
 }
@@ -307,6 +310,11 @@ impl Provider {
                 ]) =>
             {
                 Failure::Final(ModelError::Overflow(cause))
+            }
+            // Groq's way to say so.
+            400 if says(&["tool_use_failed"]) => {
+                self.has_replied.set(true);
+                Failure::Final(ModelError::MalformedCall(cause))
             }
             413 => Failure::Final(ModelError::TooLarge(cause)),
             _ if status == 402

@@ -171,6 +171,16 @@ fn parse_message(body: &str) -> serde_json::Result<Completion> {
     })
 }
 
+/// llama.cpp and vLLM refuse a conversation that holds arguments which they cannot parse. The model's mistake would then
+/// pass for an outage, and be tried again. The call's result tells the model what was wrong.
+fn blank_malformed_arguments(call: &mut Value) {
+    if let Some(Value::String(arguments)) = call.pointer_mut("/function/arguments")
+        && !serde_json::from_str::<Value>(arguments).is_ok_and(|value| value.is_object())
+    {
+        *arguments = "{}".into();
+    }
+}
+
 fn parse_chat_completion(body: &str) -> serde_json::Result<Completion> {
     #[derive(Deserialize)]
     struct ChatCompletion {
@@ -237,6 +247,9 @@ fn parse_chat_completion(body: &str) -> serde_json::Result<Completion> {
             }
         });
     let calls = calls.collect();
+    if let Some(Value::Array(calls)) = message.get_mut("tool_calls") {
+        calls.iter_mut().for_each(blank_malformed_arguments);
+    }
     let usage = Usage {
         input: count(&usage, "/prompt_tokens"),
         cached: count(&usage, "/prompt_tokens_details/cached_tokens"),

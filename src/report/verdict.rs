@@ -74,6 +74,9 @@ fn by_ending(task: &Task, attempt: &Attempt) -> (Status, Vec<String>) {
         (Ending::CutOff, ..) => {
             failed("its reply was cut off, by the token limit or a content filter")
         }
+        (Ending::MalformedCall, ..) => {
+            failed("wrote a tool call that its provider refused as malformed")
+        }
         (Ending::BrokeServer(tool), ..) => failed(&format!(
             "the tool {tool} crashed or hung the server on every try"
         )),

@@ -205,6 +205,7 @@ impl<S: AttemptServer> Conversation<'_, S> {
         let cause = match error {
             ModelError::Fatal(cause) => return Break::Run(Halt(cause)),
             ModelError::Outage(cause) => return Break::Attempt(Ending::Unfinished(cause)),
+            ModelError::MalformedCall(_) => return Break::Attempt(Ending::MalformedCall),
             // The model chose the calls that filled its context.
             ModelError::Overflow(_) if turn > 0 => return Break::Attempt(Ending::ContextOverflow),
             ModelError::Overflow(cause) => format!(

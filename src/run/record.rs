@@ -204,6 +204,8 @@ pub enum Ending {
     ContextOverflow,
     /// Its reply was cut off by the token limit.
     CutOff,
+    /// It wrote a tool call that its provider refused to pass on.
+    MalformedCall,
     /// Its call to this tool crashed or hung the server on every try.
     BrokeServer(String),
     /// Something other than the model stopped it. That is no wrong answer, and `--resume` tries again.

@@ -69,6 +69,36 @@ fn a_server_error_for_a_bad_argument_is_scored_once_and_counted() {
 }
 
 #[test]
+fn a_malformed_call_is_the_models_failure_and_no_outage() {
+    let refusal =
+        |code: &str| Reply::new(400, json!({ "error": { "code": code, "message": "no" } }));
+    // One provider refuses the call itself, and the other any conversation that holds it.
+    let strict = Server::scripted(move |_| refusal("tool_use_failed"));
+    let forgetful = Server::scripted(move |request| {
+        if request.body.to_string().contains("unclosed") {
+            return refusal("bad_history");
+        }
+        reply(request, relay(&Conversation::of(request))).edited(|body| {
+            if let Some(arguments) =
+                body.pointer_mut("/choices/0/message/tool_calls/0/function/arguments")
+            {
+                *arguments = json!(r#"{"unclosed"#);
+            }
+        })
+    });
+    for (model, said) in [
+        (strict, "refused as malformed"),
+        (forgetful, "not a JSON object"),
+    ] {
+        Workspace::asking(1, &model)
+            .run_on(&Server::lookup(), "--provider openai")
+            .exits(0)
+            .says("Score: 0% (0 of 1")
+            .says(said);
+    }
+}
+
+#[test]
 fn the_report_shows_server_errors_beside_the_score() {
     let server = Server::mcp(
         lookup_tool(),
