@@ -116,7 +116,7 @@ pub(super) struct Connections {
     /// Attempts that have no session, and none started for them.
     unserved: Cell<usize>,
     start_permits: Arc<Semaphore>,
-    /// The latest read that the server answered.
+    /// The latest read that the server answered in a new session.
     control: RefCell<Option<Request>>,
     /// Every request holds this for reading. One that must show what it does by itself holds it for writing.
     pub traffic: RwLock<()>,

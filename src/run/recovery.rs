@@ -32,6 +32,12 @@ struct Memory {
     breaks: u32,
 }
 
+impl Memory {
+    fn is_empty(&self) -> bool {
+        self.requests.is_empty() && !self.has_written
+    }
+}
+
 impl<'a> AttemptSession<'a> {
     pub fn new(connections: &'a Connections) -> Self {
         Self {
@@ -80,7 +86,8 @@ impl<'a> AttemptSession<'a> {
                 }
             }
         }
-        if effect == Effect::Reads {
+        // A later read may work only because of what came before it.
+        if effect == Effect::Reads && self.memory.borrow().is_empty() {
             self.connections.note_answered(request);
         }
         self.remember(request, effect);

@@ -212,6 +212,16 @@ fn a_model_that_breaks_the_server_half_the_time_scores_half() {
 }
 
 #[test]
+fn a_call_that_crashes_for_want_of_an_earlier_one_is_to_blame() {
+    let model = model(obey);
+    let workspace = workspace(&model, &[("select a, needy", "42"), ("needy", "42")]);
+    assert_eq!(
+        statuses(&report(&workspace, "--concurrency 1")),
+        ["passed", "failed"]
+    );
+}
+
+#[test]
 fn a_passing_crash_or_hang_is_hidden_from_the_model_and_shown_to_the_user() {
     let model = model(obey);
     let workspace = workspace(

@@ -3,7 +3,7 @@
 echo $$ >>started
 echo "A line of a log, which is no message."
 selected=none
-names="lookup select selected unlock crash crash_once hang hang_once nan slow"
+names="lookup select selected needy unlock crash crash_once hang hang_once nan slow"
 
 reply() { printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "$id" "$1"; }
 say() { reply "{\"content\":[{\"type\":\"text\",\"text\":\"$1\"}]}"; }
@@ -31,6 +31,7 @@ call_tool() {
   case $tool in
   select) selected=$argument && say ok ;;
   selected) say "$selected" ;;
+  needy) if [ "$selected" = none ]; then crash; else say 42; fi ;;
   unlock) names="$names unlocked" && say ok ;;
   crash | save_and_crash) crash ;;
   crash_once) if is_first crashed; then crash; else say "$selected"; fi ;;
