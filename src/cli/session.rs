@@ -215,8 +215,10 @@ fn narrate(progress: Progress) {
             id,
         } => (task, trial, format!("call {tool} ({id})")),
         Progress::Retrying { task, trial, cause } => {
-            let cause = cause.lines().next().unwrap_or_default();
-            (task, trial, format!("retrying: {cause}"))
+            // A child's last words may follow, and the log has them all.
+            let mut lines = cause.lines();
+            let ends: Vec<_> = lines.next().into_iter().chain(lines.next_back()).collect();
+            (task, trial, format!("retrying: {}", ends.join(" ")))
         }
         Progress::Ended {
             task,

@@ -99,9 +99,9 @@ fn remarks(result: &CallResult) -> Vec<String> {
     if result.is_redacted {
         remarks.push("a secret was cut out of it".into());
     }
-    // The text of a server error says it all.
+    // The text of an error may say it all.
     if let Some(fault) = &result.fault
-        && *result.text != fault.detail
+        && !result.text.contains(&fault.detail)
     {
         remarks.push(format!("{}: {}", fault.kind, shortened(&fault.detail, 300)));
     }

@@ -53,15 +53,13 @@ pub(super) fn verdict(task: &Task, attempt: &Attempt) -> (Status, Vec<String>) {
     (status, reasons)
 }
 
-/// The last fault of the server that the model was told of.
+/// A fault of the server that the model was told of, and never got past.
 fn last_fault(attempt: &Attempt) -> Option<String> {
-    let mut last = None;
-    for (tool, result) in attempt.results() {
-        if let (CallStatus::Error, Some(fault)) = (result.status, &result.fault) {
-            last = Some((tool, fault));
-        }
-    }
-    last.map(|(tool, fault)| format!("{tool} {}: {}", fault.kind, fault.detail))
+    let (tool, result) = attempt.results().last()?;
+    let fault = result.fault.as_ref()?;
+    let is_news = !matches!(attempt.ending, Ending::BrokeServer(_));
+    (is_news && result.status == CallStatus::Error)
+        .then(|| format!("{tool} {}: {}", fault.kind, fault.detail))
 }
 
 fn by_ending(task: &Task, attempt: &Attempt) -> (Status, Vec<String>) {

@@ -149,7 +149,11 @@ fn request_for(call: &Call, tool: &Offered) -> Result<Request, String> {
 fn fault_of(error: &McpError) -> Option<Fault> {
     Some(Fault {
         kind: fault_kind(error)?,
-        detail: error.to_string(),
+        detail: match error {
+            // The kind says the rest.
+            McpError::Unusable(cause) | McpError::Broken(cause) => cause.clone(),
+            other => other.to_string(),
+        },
     })
 }
 
