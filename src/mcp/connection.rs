@@ -144,6 +144,17 @@ impl Connection {
         may_change && (self.keeps_state || is_newest)
     }
 
+    /// Whether a server over HTTP refuses even to list its tools. Many say with a 400, and no 404, that a session is gone.
+    pub(crate) async fn is_forgotten(&self) -> bool {
+        if !self.keeps_state || self.process.is_some() {
+            return false;
+        }
+        let listing = within(self.timeout, self.service.list_tools(None)).await;
+        listing.is_err_and(|error| {
+            !is_unknown_method(&error) && !matches!(error, McpError::RateLimited(_))
+        })
+    }
+
     pub(crate) fn is_closed(&self) -> bool {
         self.service.is_transport_closed()
     }
@@ -199,7 +210,7 @@ impl Connection {
         match request.await?.await_response().await? {
             ServerResult::CallToolResult(result) => Ok(result.into()),
             _ => Err(McpError::Unusable(
-                "it is not a tool's finished result; asking for input and tasks are not supported"
+                "it is not a tool's result: it has a block that MCP does not define, asks for input, or starts a task"
                     .into(),
             )),
         }

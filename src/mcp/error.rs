@@ -50,6 +50,8 @@ pub enum McpError {
     Timeout(Duration),
     #[error("MCP error {code}: {message}")]
     Protocol { code: i32, message: String },
+    #[error("the MCP server has forgotten the session")]
+    SessionLost,
     #[error("the MCP server's reply cannot be used: {0}")]
     Unusable(String),
     #[error("the connection to the MCP server failed: {0}")]
@@ -139,6 +141,7 @@ impl From<DynamicTransportError> for McpError {
                 Self::OAuth
             }
             Some(StreamableHttpError::AuthRequired(_)) => Self::Unauthorized,
+            Some(StreamableHttpError::SessionExpired) => Self::SessionLost,
             Some(StreamableHttpError::InsufficientScope(_)) => Self::Status(403),
             Some(StreamableHttpError::HttpStatus(error)) => {
                 Self::from_status(error.status, error.retry_after.as_deref())

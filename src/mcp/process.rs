@@ -49,7 +49,14 @@ impl Process {
     pub fn start(command: &ChildCommand) -> Result<(Self, Transport), McpError> {
         let (mut child, group) = spawn(command).map_err(|error| {
             let program = command.program.display();
-            McpError::Unreachable(format!("cannot start {program}: {error}"))
+            let is_whole_line =
+                error.kind() == io::ErrorKind::NotFound && program.to_string().contains(' ');
+            let cure = if is_whole_line {
+                "; give its arguments apart from it, in a config under `args`"
+            } else {
+                ""
+            };
+            McpError::Unreachable(format!("cannot start {program}: {error}{cure}"))
         })?;
         let stdin = child.stdin.take().expect("it is piped");
         let stdout = child.stdout.take().expect("it is piped");

@@ -6,8 +6,8 @@ use wildmatch::WildMatch;
 
 use super::{
     DEFAULT_CONCURRENCY, Kind, Options, Outcome, Policy, Questions, RunError,
-    connections::{Connections, Fresh},
-    recovery::AttemptSession,
+    connections::{Connections, Demand, Fresh},
+    recovery::Recovering,
     schedule,
     session::{Opened, Session, Work},
     toolbox::Toolbox,
@@ -109,23 +109,20 @@ pub async fn ask(
     let time = options.timeout.unwrap_or(DEFAULT_TIME);
     let limits = options.limits(session.turn_limit(None), time);
     // Sessions and processes share their server's data, so one attempt's write could change another's answer.
-    let default_concurrency = if toolbox.may_write {
-        1
-    } else {
-        DEFAULT_CONCURRENCY
-    };
+    let may_write = toolbox.may_write;
+    let default_concurrency = if may_write { 1 } else { DEFAULT_CONCURRENCY };
     drop(toolbox);
     let concurrency = options.concurrency.unwrap_or(default_concurrency);
-    let connections = Connections::new(
-        connector,
-        first,
-        tools.shared_session,
-        pending.len(),
+    let demand = Demand {
+        attempts: pending.len(),
         concurrency,
-    );
+        wants_shared: tools.shared_session,
+        may_write,
+    };
+    let connections = Connections::new(connector, first, demand);
     let agent = session.agent(catalog, PROMPT);
     let result = schedule::drive(pending, concurrency, &options.stop, async |at| {
-        let server = AttemptSession::new(&connections);
+        let server = Recovering::new(&connections, 0);
         let attempt = agent
             .attempt(at, &tasks[at.0].prompt, &server, limits)
             .await?;

@@ -8,6 +8,7 @@ use std::{
     time::Duration,
 };
 
+use futures::future::Either;
 use tokio::{
     sync::{Mutex, RwLock, Semaphore},
     time::{Instant, sleep},
@@ -18,7 +19,7 @@ use super::exchange::Cause;
 use crate::mcp::{Catalog, Connection, Connector, McpError, Request};
 
 /// The pauses before a server that does not answer is tried again. They give a supervisor time to restart it.
-const PAUSES_MS: [u64; 4] = [250, 500, 1_000, 2_000];
+const PAUSES_MS: [u64; 5] = [250, 500, 1_000, 2_000, 4_000];
 
 /// A session that has been opened, and what it listed.
 pub(super) struct Fresh {
@@ -99,12 +100,22 @@ impl Drop for Link {
     }
 }
 
+/// What a run asks of its server.
+pub(super) struct Demand {
+    pub attempts: usize,
+    pub concurrency: usize,
+    pub wants_shared: bool,
+    pub may_write: bool,
+}
+
 /// Hands out sessions.
 pub(super) struct Connections {
     connector: Connector,
     /// As the run began.
     catalog: Arc<Catalog>,
     is_shared: bool,
+    starts_in_turn: bool,
+    is_crowded: bool,
     /// The session that all use. Otherwise the run's first, until an attempt takes it.
     current: Mutex<Option<Rc<Link>>>,
     /// When and why the shared session last failed to open.
@@ -118,36 +129,37 @@ pub(super) struct Connections {
     start_permits: Arc<Semaphore>,
     /// The latest read that the server answered in a new session.
     control: RefCell<Option<Request>>,
-    /// Every request holds this for reading. One that must show what it does by itself holds it for writing.
-    pub traffic: RwLock<()>,
+    traffic: RwLock<()>,
     closing: TaskTracker,
 }
 
 impl Connections {
-    pub fn new(
-        connector: Connector,
-        first: Fresh,
-        wants_shared: bool,
-        attempts: usize,
-        concurrency: usize,
-    ) -> Self {
-        let is_shared = wants_shared || !first.connection.keeps_state();
+    pub fn new(connector: Connector, first: Fresh, demand: Demand) -> Self {
+        let is_shared = demand.wants_shared || !first.connection.keeps_state();
         // A session over HTTP is quick to open, and could expire while it waited.
-        let starts_ahead = connector.starts_processes() && !is_shared;
+        let has_own_processes = connector.starts_processes() && !is_shared;
+        // A process may load its data as it starts and save it as it ends, so it must not overlap one that writes.
+        let starts_in_turn = has_own_processes && demand.may_write;
+        let starts_ahead = has_own_processes && !starts_in_turn;
+        let closing = TaskTracker::new();
+        // This only lets it be waited for. It still takes tasks.
+        closing.close();
         let starts = starts_at_once(first.time, connector.patience());
         let mut connections = Self {
             connector,
             catalog: first.catalog.clone(),
             is_shared,
+            starts_in_turn,
+            is_crowded: demand.concurrency > 1 && !has_own_processes,
             current: Mutex::default(),
             failure: RefCell::default(),
             starting: RefCell::default(),
-            most_ahead: if starts_ahead { concurrency } else { 0 },
-            unserved: Cell::new(attempts.saturating_sub(1)),
+            most_ahead: if starts_ahead { demand.concurrency } else { 0 },
+            unserved: Cell::new(demand.attempts.saturating_sub(1)),
             start_permits: Arc::new(Semaphore::new(starts)),
             control: RefCell::default(),
             traffic: RwLock::default(),
-            closing: TaskTracker::new(),
+            closing,
         };
         // It has only listed its tools, so it is as good as new.
         *connections.current.get_mut() = Some(connections.link(first));
@@ -176,6 +188,9 @@ impl Connections {
 
     /// A session in place of one that is lost.
     pub async fn replacement(&self) -> Result<Rc<Link>, McpError> {
+        if self.starts_in_turn {
+            self.closing.wait().await;
+        }
         if !self.is_shared {
             return Ok(self.link(self.open().await?));
         }
@@ -206,25 +221,36 @@ impl Connections {
         self.control.replace(Some(read.clone()));
     }
 
-    /// Whether the server still answers a read that it answered before, which tells a bad call from a bad time.
-    /// `None` if it has answered none.
-    pub async fn check_health(&self) -> Option<bool> {
-        let control = self.control.borrow().clone()?;
-        let Ok(link) = self.replacement().await else {
-            return Some(false);
+    /// Sends a read that the server answered before, which tells a bad call from a bad time. `false` if there is none.
+    pub async fn check_health(&self) -> Result<bool, McpError> {
+        let Some(control) = self.control.borrow().clone() else {
+            return Ok(false);
         };
-        let is_answered = link.resend(&control).await.is_ok();
-        if !is_answered {
-            link.give_up();
+        let link = self.replacement().await?;
+        link.resend(&control)
+            .await
+            .inspect_err(|_| link.give_up())?;
+        Ok(true)
+    }
+
+    /// Whether several attempts' calls may be in one process at once.
+    pub fn is_crowded(&self) -> bool {
+        self.is_crowded
+    }
+
+    /// Every request holds a turn. One that is alone waits for all others, and they for it.
+    pub async fn take_turn(&self, is_alone: bool) -> impl Sized {
+        if is_alone {
+            Either::Left(self.traffic.write().await)
+        } else {
+            Either::Right(self.traffic.read().await)
         }
-        Some(is_answered)
     }
 
     /// Waits until every child has ended.
     pub async fn close(self) {
         let closing = self.closing.clone();
         drop(self);
-        closing.close();
         closing.wait().await;
     }
 
@@ -258,7 +284,13 @@ impl Connections {
 
 async fn open_patiently(connector: Connector, permits: Arc<Semaphore>) -> Result<Fresh, McpError> {
     let _permit = permits.acquire().await;
-    for pause in PAUSES_MS {
+    // A process that will not start has no supervisor to wait for.
+    let pauses = if connector.starts_processes() {
+        2
+    } else {
+        PAUSES_MS.len()
+    };
+    for pause in PAUSES_MS.into_iter().take(pauses) {
         match Fresh::open(&connector).await {
             Err(error) if may_pass(&error) => sleep(Duration::from_millis(pause)).await,
             outcome => return outcome,

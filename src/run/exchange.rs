@@ -17,6 +17,11 @@ pub(crate) trait AttemptServer {
         effect: Effect,
         on_retry: &mut dyn FnMut(&McpError),
     ) -> Exchange;
+
+    /// How often the attempt may have broken the server, with no retry getting past it.
+    fn strikes(&self) -> u32 {
+        0
+    }
 }
 
 /// What a request does, by its tool's hints.
@@ -65,7 +70,9 @@ impl Cause {
             McpError::Status(404 | 405 | 408 | 501..) => Self::Outage,
             McpError::Status(_) => Self::Answer,
             McpError::Broken(_) | McpError::Timeout(_) => Self::Break,
-            McpError::Unreachable(_) | McpError::DiedAtStart(_) => Self::Outage,
+            McpError::Unreachable(_) | McpError::DiedAtStart(_) | McpError::SessionLost => {
+                Self::Outage
+            }
             // The wait that a 429 asks for has been made already.
             McpError::RateLimited(_)
             | McpError::Unauthorized
@@ -101,7 +108,7 @@ pub(super) fn fault_kind(error: &McpError) -> Option<FaultKind> {
         }
         | McpError::Status(_) => Some(FaultKind::ServerError),
         McpError::Unusable(_) => Some(FaultKind::UnusableReply),
-        McpError::Broken(_) => Some(FaultKind::Disconnected),
+        McpError::Broken(_) | McpError::SessionLost => Some(FaultKind::Disconnected),
         McpError::Timeout(_) => Some(FaultKind::TimedOut),
         _ => None,
     }

@@ -17,6 +17,7 @@ pub(crate) mod log;
 pub(crate) mod offer;
 mod options;
 mod output_schema;
+mod own_session;
 mod questions;
 mod reader;
 pub(crate) mod record;

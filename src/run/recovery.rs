@@ -1,155 +1,115 @@
-//! One attempt's session, and getting it back when the server crashes or hangs.
+//! Getting past a server that crashes, hangs or restarts, and deciding whether a call is to blame.
 //!
 //! It is the call that is tried again, and never the attempt. Asking the model anew would give it a second chance
 //! whenever its first one broke the server, and so raise its score.
 
-use std::{cell::RefCell, ops::ControlFlow, rc::Rc, sync::Arc, time::Duration};
+use std::{cell::Cell, sync::Arc, time::Duration};
 
 use super::{
-    connections::{Connections, Link},
+    connections::Connections,
     exchange::{AttemptServer, Cause, Effect, Exchange},
+    own_session::{Failure, OwnSession},
 };
 use crate::mcp::{Catalog, McpError, Request};
 
-/// How often a call may break the server before that is held against the attempt.
-const MOST_TRIES: u32 = 3;
+/// A strike is a call during which the server broke. This many fail the attempt.
+const MOST_STRIKES: u32 = 3;
+/// Tries that never reached the server, before the attempt is left unfinished.
+const MOST_OUTAGES: u32 = 3;
 const PAUSE_AFTER_OUTAGE: Duration = Duration::from_millis(250);
 
-pub(super) struct AttemptSession<'a> {
+/// One attempt's server.
+pub(super) struct Recovering<'a> {
     connections: &'a Connections,
-    link: RefCell<Option<Rc<Link>>>,
-    memory: RefCell<Memory>,
+    session: OwnSession<'a>,
+    /// Those that no retry got past, in this run or before it was resumed.
+    strikes: Cell<u32>,
+    /// Whether it had any before it was resumed.
+    is_suspect: bool,
 }
 
-/// What the server may remember of this attempt.
+/// How the tries of one call have gone.
 #[derive(Default)]
-struct Memory {
-    /// A new session is sent these first.
-    requests: Vec<Request>,
-    /// Whether there was also one that must not be sent twice.
-    has_written: bool,
-    /// Breaks that the model was left to deal with.
-    breaks: u32,
+struct Tries {
+    strikes: u32,
+    outages: u32,
 }
 
-impl Memory {
-    fn is_empty(&self) -> bool {
-        self.requests.is_empty() && !self.has_written
-    }
-}
-
-impl<'a> AttemptSession<'a> {
-    pub fn new(connections: &'a Connections) -> Self {
+impl<'a> Recovering<'a> {
+    pub fn new(connections: &'a Connections, earlier_strikes: u32) -> Self {
         Self {
             connections,
-            link: RefCell::default(),
-            memory: RefCell::default(),
+            session: OwnSession::new(connections),
+            strikes: Cell::new(earlier_strikes),
+            is_suspect: earlier_strikes > 0,
         }
     }
 
-    fn link(&self) -> Option<Rc<Link>> {
-        self.link.borrow().clone()
-    }
-
-    /// The attempt's session, and whether it is a new one.
-    async fn live_link(&self) -> Result<(Rc<Link>, bool), McpError> {
-        match self.link() {
-            // No new session could stand in for one that has written, so the request must fail on this one.
-            Some(link) if !link.is_lost() || self.memory.borrow().has_written => Ok((link, false)),
-            _ => {
-                let link = self.connections.replacement().await?;
-                self.link.replace(Some(link.clone()));
-                Ok((link, true))
+    /// One try. An error is one after which the request is to be sent again.
+    async fn try_once(
+        &self,
+        request: &Request,
+        effect: Effect,
+        tries: &mut Tries,
+    ) -> Result<Exchange, Failure> {
+        let decides = self.strikes.get() + tries.strikes + 1 >= MOST_STRIKES;
+        // A crash takes other attempts' calls with it, so only a call that runs alone can be blamed.
+        let is_alone = decides || self.is_suspect || tries.strikes + tries.outages >= 2;
+        let _turn = self.connections.take_turn(is_alone).await;
+        let mut is_proved_healthy = false;
+        if decides {
+            match self.connections.check_health().await {
+                Ok(is_proved) => is_proved_healthy = is_proved,
+                Err(error) => return Ok(Exchange::Unavailable(error)),
             }
         }
-    }
 
-    /// Continues with an error after which another try may do better.
-    async fn try_once(&self, request: &Request, effect: Effect) -> ControlFlow<Exchange, McpError> {
-        let (link, is_new) = match self.live_link().await {
-            Ok(found) => found,
-            Err(error) => return ControlFlow::Break(Exchange::Unavailable(error)),
+        let failure = match self.session.send(request, effect).await {
+            Ok(answer) => return Ok(Exchange::Answered(answer)),
+            Err(failure) => failure,
         };
-        if is_new && let Err(error) = self.catch_up(&link).await {
-            link.give_up();
-            return ControlFlow::Continue(error);
+        let is_strike = matches!(failure.cause, Cause::Break | Cause::Gateway);
+        if failure.cause == Cause::Refusal {
+            return Ok(Exchange::Unavailable(failure.error));
         }
-        let answer = link.connection().send_unredacted(request).await;
-        if let Err(error) = &answer {
-            match Cause::of(error) {
-                Cause::Answer => {}
-                Cause::Refusal => return ControlFlow::Break(Exchange::Unavailable(error.clone())),
-                Cause::Gateway | Cause::Outage => return ControlFlow::Continue(error.clone()),
-                Cause::Break => {
-                    link.give_up();
-                    return ControlFlow::Continue(error.clone());
-                }
-            }
+        if is_strike && decides {
+            // A gateway says the same of a server that is down for all.
+            let is_to_blame = failure.cause == Cause::Break || is_proved_healthy;
+            return Ok(if is_to_blame {
+                Exchange::BrokeServer(failure.error)
+            } else {
+                Exchange::Unavailable(failure.error)
+            });
         }
-        // A later read may work only because of what came before it.
-        if effect == Effect::Reads && self.memory.borrow().is_empty() {
-            self.connections.note_answered(request);
-        }
-        self.remember(request, effect);
-        ControlFlow::Break(Exchange::Answered(answer))
-    }
 
-    /// Tells a new session what the old one was told.
-    async fn catch_up(&self, link: &Link) -> Result<(), McpError> {
-        let requests = self.memory.borrow().requests.clone();
-        for request in &requests {
-            link.resend(request).await?;
-        }
-        Ok(())
-    }
-
-    fn remember(&self, request: &Request, effect: Effect) {
-        if !self
-            .link()
-            .is_some_and(|link| link.connection().keeps_state())
-        {
-            return;
-        }
-        let mut memory = self.memory.borrow_mut();
-        if effect == Effect::MayWrite {
-            memory.has_written = true;
+        if is_strike {
+            tries.strikes += 1;
         } else {
-            memory.requests.push(request.clone());
+            tries.outages += 1;
+        }
+        if failure.is_safe_to_repeat && tries.outages < MOST_OUTAGES {
+            Err(failure)
+        } else if is_strike && self.may_be_to_blame(failure.cause, is_alone).await {
+            // The model is told, as a real client would tell it, and goes on in a new session.
+            self.session.forget();
+            Ok(Exchange::InDoubt(failure.error))
+        } else {
+            Ok(Exchange::Unavailable(failure.error))
         }
     }
 
-    /// If the request may be to blame, the model is told, as a real client would tell it, and goes on in a new session.
-    async fn after_only_try(&self, error: McpError) -> Exchange {
-        match Cause::of(&error) {
-            Cause::Break => {}
-            Cause::Gateway if self.connections.check_health().await == Some(true) => {}
-            _ => return Exchange::Unavailable(error),
+    /// For a call that cannot be tried again, whether nothing else explains its failure.
+    async fn may_be_to_blame(&self, cause: Cause, was_alone: bool) -> bool {
+        if self.connections.is_crowded() && !was_alone {
+            return false;
         }
-        if let Some(link) = self.link() {
-            link.give_up();
-        }
-        let mut memory = self.memory.borrow_mut();
-        *memory = Memory {
-            breaks: memory.breaks + 1,
-            ..Memory::default()
-        };
-        if memory.breaks < MOST_TRIES {
-            Exchange::InDoubt(error)
-        } else {
-            Exchange::BrokeServer(error)
-        }
+        cause == Cause::Break || matches!(self.connections.check_health().await, Ok(true))
     }
 }
 
-impl AttemptServer for AttemptSession<'_> {
+impl AttemptServer for Recovering<'_> {
     async fn catalog(&self) -> Result<Arc<Catalog>, McpError> {
-        if let Some(link) = self.link() {
-            link.refresh_catalog().await;
-            return Ok(link.catalog());
-        }
-        let link = self.connections.take().await?;
-        self.link.replace(Some(link.clone()));
-        Ok(link.catalog())
+        self.session.catalog().await
     }
 
     async fn send(
@@ -158,42 +118,26 @@ impl AttemptServer for AttemptSession<'_> {
         effect: Effect,
         on_retry: &mut dyn FnMut(&McpError),
     ) -> Exchange {
-        let may_repeat = effect != Effect::MayWrite && !self.memory.borrow().has_written;
-        let mut tries = 0;
-        let last_error = loop {
-            tries += 1;
-            let tried = {
-                let _among_others = self.connections.traffic.read().await;
-                self.try_once(&request, effect).await
-            };
-            let error = match tried {
-                ControlFlow::Break(exchange) => return exchange,
-                ControlFlow::Continue(error) => error,
-            };
-            if !may_repeat {
-                return self.after_only_try(error).await;
+        let mut tries = Tries::default();
+        loop {
+            match self.try_once(&request, effect, &mut tries).await {
+                Ok(answered @ Exchange::Answered(_)) => return answered,
+                Ok(other) => {
+                    self.strikes.update(|strikes| strikes + tries.strikes);
+                    return other;
+                }
+                Err(failure) => {
+                    on_retry(&failure.error);
+                    if failure.cause != Cause::Break {
+                        tokio::time::sleep(PAUSE_AFTER_OUTAGE * (tries.strikes + tries.outages))
+                            .await;
+                    }
+                }
             }
-            on_retry(&error);
-            if Cause::of(&error) != Cause::Break {
-                tokio::time::sleep(PAUSE_AFTER_OUTAGE * tries).await;
-            }
-            if tries + 1 == MOST_TRIES {
-                break error;
-            }
-        };
+        }
+    }
 
-        // A crash takes other attempts' calls with it. So the try that decides the blame is made alone.
-        let _alone = self.connections.traffic.write().await;
-        let is_healthy = self.connections.check_health().await;
-        if is_healthy == Some(false) {
-            return Exchange::Unavailable(last_error);
-        }
-        match self.try_once(&request, effect).await {
-            ControlFlow::Break(exchange) => exchange,
-            ControlFlow::Continue(error) => match (Cause::of(&error), is_healthy) {
-                (Cause::Break, _) | (Cause::Gateway, Some(true)) => Exchange::BrokeServer(error),
-                _ => Exchange::Unavailable(error),
-            },
-        }
+    fn strikes(&self) -> u32 {
+        self.strikes.get()
     }
 }

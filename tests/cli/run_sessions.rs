@@ -8,6 +8,7 @@ use std::{
         Arc, Mutex,
         atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
     },
+    time::{Duration, Instant},
 };
 
 use serde_json::{Value, json};
@@ -87,8 +88,12 @@ fn the_next_process_starts_while_an_attempt_is_at_work() {
     );
 }
 
-/// A server over HTTP that remembers a selection for each session. `forgets` says when it has lost them all.
-fn with_sessions(forgets: impl Fn(&Request) -> bool + Send + Sync + 'static) -> Server {
+/// A server over HTTP that remembers a selection for each session. `forgets` says when it has lost them all, after
+/// which it answers those with `status`.
+fn with_sessions(
+    status: u16,
+    forgets: impl Fn(&Request) -> bool + Send + Sync + 'static,
+) -> Server {
     let read_only = json!({ "readOnlyHint": true });
     let tool = |name| json!({ "name": name, "inputSchema": {}, "annotations": read_only });
     let plain = Server::mcp(json!([tool("select"), tool("selected")]), |_| json!({}));
@@ -106,7 +111,11 @@ fn with_sessions(forgets: impl Fn(&Request) -> bool + Send + Sync + 'static) -> 
         }
         let id = request.headers["mcp-session-id"].to_str().unwrap();
         let Some(selected) = sessions.get_mut(id) else {
-            return Reply::new(404, "");
+            let error = json!({ "code": -32000, "message": "Bad Request" });
+            return Reply::new(
+                status,
+                json!({ "jsonrpc": "2.0", "id": null, "error": error }),
+            );
         };
         match request.tool() {
             "" => return plain.answer(request),
@@ -129,7 +138,7 @@ fn count(server: &Server, is_counted: fn(&Request) -> bool) -> usize {
 fn over_http_only_a_server_with_sessions_gets_a_handshake_for_each_attempt() {
     let is_handshake = |request: &Request| request.body["method"] == "initialize";
     let model = model(obey);
-    let stateful = with_sessions(|_| false);
+    let stateful = with_sessions(404, |_| false);
     workspace(&model, &FORGETFUL)
         .run_on(&stateful, "--trials 2 --min-score 1")
         .exits(0);
@@ -145,14 +154,63 @@ fn over_http_only_a_server_with_sessions_gets_a_handshake_for_each_attempt() {
 
 #[test]
 fn a_session_that_the_server_forgot_is_rebuilt_with_what_it_was_told() {
-    let has_forgotten = AtomicBool::new(false);
-    let server = with_sessions(move |request| {
-        request.tool() == "selected" && !has_forgotten.swap(true, SeqCst)
+    for status in [404, 400] {
+        let has_forgotten = AtomicBool::new(false);
+        let server = with_sessions(status, move |request| {
+            request.tool() == "selected" && !has_forgotten.swap(true, SeqCst)
+        });
+        workspace(&model(obey), &FORGETFUL)
+            .run_on(&server, "--min-score 1")
+            .exits(0)
+            .says("retrying: selected: the MCP server has forgotten the session");
+    }
+}
+
+#[test]
+fn a_restart_over_http_costs_only_the_attempt_that_caused_it() {
+    let sessions = with_sessions(404, |request| request.tool() == "crash");
+    let down_until = Mutex::new(Instant::now());
+    let supervised = Server::scripted(move |request| {
+        if Instant::now() < *down_until.lock().unwrap() {
+            return Reply::new(503, "").header("content-type", "text/html");
+        }
+        if request.body["params"]["arguments"]["with"] != "poison" {
+            return sessions.answer(request);
+        }
+        *down_until.lock().unwrap() = Instant::now() + Duration::from_millis(800);
+        let mut crash = request.clone();
+        crash.body["params"]["name"] = json!("crash");
+        sessions.answer(&crash);
+        Reply::lost()
     });
-    workspace(&model(obey), &FORGETFUL[..1])
-        .run_on(&server, "--min-score 1")
-        .exits(0)
-        .says("retrying: selected");
+    let model = model(|conversation| {
+        std::thread::sleep(Duration::from_millis(100));
+        obey(conversation)
+    });
+    let pairs = [
+        ("select poison", "poison"),
+        ("select a, selected, selected", "a"),
+        ("select b, selected", "b"),
+    ];
+    let ran = workspace(&model, &pairs)
+        .run_on(&supervised, "--json")
+        .exits(0);
+    assert_eq!(statuses(&ran.json()), ["failed", "passed", "passed"]);
+}
+
+#[test]
+fn a_process_that_may_write_starts_only_when_the_last_has_ended() {
+    let model = model(obey);
+    let workspace = workspace(
+        &model,
+        &[("save a", "42"), ("save b", "42"), ("save c", "42")],
+    );
+    let launcher = "echo load >>order; sh server.sh; sleep 0.1; echo store >>order";
+    workspace.write("launcher.sh", launcher);
+    workspace
+        .run("run qa.xml --allow-tool save -- sh launcher.sh")
+        .exits(0);
+    assert_eq!(lines(&workspace, "order"), ["load", "store"].repeat(3));
 }
 
 #[test]
@@ -322,6 +380,10 @@ fn a_server_that_dies_at_start_or_cannot_run_twice_gets_its_cure() {
         .exits(3)
         .says("TOKEN is not set")
         .says("--pass-env NAME");
+    workspace
+        .run("run qa.xml -- 'sh server.sh'")
+        .exits(3)
+        .says("give its arguments apart");
     workspace
         .run("run qa.xml -- sh -c 'mkdir lock && exec sh server.sh'")
         .exits(4)
