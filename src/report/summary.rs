@@ -134,7 +134,7 @@ impl Summary {
             ),
             (
                 self.redacted,
-                "failed on redacted text and left out; pass a value that is no secret with --header or --env",
+                "failed on redacted text and left out, so the score may be too high; pass a value that is no secret with --header or --env",
             ),
             (self.not_judged, "not judged, and so not passed"),
         ] {

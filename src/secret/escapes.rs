@@ -93,6 +93,8 @@ fn json_escape(text: &[u8]) -> Option<(usize, Meaning)> {
         b'n' => b'\n',
         b'r' => b'\r',
         b't' => b'\t',
+        // A byte, as Python prints those outside ASCII.
+        b'x' => return percent_escape(&text[1..]).map(|(_, byte)| (4, byte)),
         b'u' => return unicode_escape(text),
         _ => return None,
     };

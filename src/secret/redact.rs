@@ -80,6 +80,7 @@ mod tests {
             r#"a/b+c"d é😀"#,
             r#"a\/b\u002Bc\"d \u00e9\ud83d\ude00"#,
             r#"a\\\/b\\u002bc\\\"d é😀"#,
+            r#"a/b+c"d \xc3\xa9\xf0\x9f\x98\x80"#,
             "a%2Fb%2bc%22d%20%C3%A9%F0%9F%98%80",
             "%61%252Fb%252Bc%2522d%2520é😀",
             "a&#47;b&#x2B;c&quot;d &eacute;😀",
