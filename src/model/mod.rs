@@ -263,7 +263,7 @@ impl Provider {
         let body = http::body(response).await.map_err(lost)?;
         let body = scrub(self.key.as_slice(), body);
         match (status, self.api.parse(&body)) {
-            (200..300, Ok(completion)) => Ok(completion),
+            (200..300, Ok(completion)) => Ok(Completion { body, ..completion }),
             _ => Err(self.classify(status, &body, wait)),
         }
     }

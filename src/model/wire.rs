@@ -36,6 +36,8 @@ pub(crate) struct Completion {
     pub stop: Stop,
     /// The assistant's message, to be sent back.
     pub message: String,
+    /// All that the provider sent, if it came just now.
+    pub body: String,
     /// How long the request took that gave it, without pauses and failed requests.
     pub time: Duration,
 }
@@ -163,6 +165,7 @@ fn parse_message(body: &str) -> serde_json::Result<Completion> {
             Some("model_context_window_exceeded") => Stop::ContextFull,
             _ => Stop::Done,
         },
+        body: String::new(),
         time: Duration::ZERO,
         message: format!(
             r#"{{"role":"assistant","content":{}}}"#,
@@ -272,6 +275,7 @@ fn parse_chat_completion(body: &str) -> serde_json::Result<Completion> {
             usage,
         },
         stop,
+        body: String::new(),
         time: Duration::ZERO,
         message: Value::Object(message).to_string(),
     })

@@ -7,6 +7,7 @@ use tokio::time::Instant;
 use super::{
     calling::{self, Permission},
     exchange::AttemptServer,
+    kept::{Kept, KeptReply, Replies},
     log::{At, Event, Log},
     offer::{Framing, Offer},
     record::{Attempt, Ending, Turn},
@@ -73,7 +74,7 @@ impl From<McpError> for Break {
 }
 
 /// What one attempt keeps track of, beside its turns.
-struct Conversation<'a, S> {
+struct Conversation<'a, S: AttemptServer> {
     agent: &'a Agent<'a>,
     server: &'a S,
     at: At,
@@ -81,16 +82,39 @@ struct Conversation<'a, S> {
     offer: Rc<Offer>,
     messages: Messages,
     start: Instant,
+    /// `None` once the attempt has finished.
+    replies: Option<Replies>,
+}
+
+/// An attempt that is stopped is simply dropped, so this is the one place that every unfinished attempt passes.
+impl<S: AttemptServer> Drop for Conversation<'_, S> {
+    fn drop(&mut self) {
+        let Some(replies) = self.replies.take() else {
+            return;
+        };
+        let kept = Kept {
+            replies: replies.into_kept(self.messages.as_str()),
+            strikes: self.server.strikes(),
+        };
+        if kept != Kept::default() {
+            // Without it the attempt only begins afresh.
+            self.agent
+                .log
+                .write(&Event::Kept { at: self.at, kept })
+                .ok();
+        }
+    }
 }
 
 impl Agent<'_> {
-    /// The caller logs the ending, since it may have evidence to add.
+    /// `earlier` are the replies of its last try. The caller logs the ending, since it may have evidence to add.
     pub async fn attempt(
         &self,
         at: At,
         prompt: &str,
         server: &impl AttemptServer,
         limits: Limits,
+        earlier: Vec<KeptReply>,
     ) -> Result<Attempt, Halt> {
         self.log.write(&Event::Started { at })?;
         let mut attempt = Attempt::new(at);
@@ -102,6 +126,7 @@ impl Agent<'_> {
             offer: self.first_offer.clone(),
             messages: Messages::new(self.framing.provider.api, prompt),
             start: Instant::now(),
+            replies: Some(Replies::new(earlier)),
         };
         attempt.ending = match conversation.run(&mut attempt.turns).await {
             Err(Break::Attempt(Ending::Unfinished(cause))) => {
@@ -115,6 +140,9 @@ impl Agent<'_> {
                 return Err(halt);
             }
         };
+        if attempt.is_finished() {
+            conversation.replies = None;
+        }
         attempt.millis = conversation.start.elapsed().as_millis() as u64;
         attempt.is_catalog_redacted = conversation.offer.is_redacted();
         Ok(attempt)
@@ -133,6 +161,7 @@ impl<S: AttemptServer> Conversation<'_, S> {
                 stop,
                 message,
                 time,
+                ..
             } = self.ask(turns.len()).await?;
             let offer = self.offer.clone();
             let permissions = admit_calls(&offer.toolbox, &mut turn);
@@ -168,6 +197,12 @@ impl<S: AttemptServer> Conversation<'_, S> {
     async fn ask(&mut self, turn: usize) -> Result<Completion, Break> {
         let agent = self.agent;
         let at = self.at;
+        let provider = agent.framing.provider;
+        if let Some(replies) = &mut self.replies
+            && let Some(completion) = replies.recall(provider.api, turn, self.messages.as_str())
+        {
+            return Ok(completion);
+        }
         if agent.budget.as_ref().is_some_and(|left| left.get() == 0) {
             return Err(Break::Run(Halt("the token budget is spent".into())));
         }
@@ -176,8 +211,7 @@ impl<S: AttemptServer> Conversation<'_, S> {
             time: self.limits.request_time,
             on_hang: &|cause| agent.log.write_retry(at, cause),
         };
-        let provider = agent.framing.provider;
-        let completion = loop {
+        let mut completion = loop {
             let preamble = &self.offer.preamble;
             match provider
                 .complete_within(patience, preamble, self.messages.as_str())
@@ -194,6 +228,9 @@ impl<S: AttemptServer> Conversation<'_, S> {
         };
         if let Some(left) = &agent.budget {
             left.set(left.get().saturating_sub(completion.turn.usage.total()));
+        }
+        if let Some(replies) = &mut self.replies {
+            replies.add(self.messages.as_str(), &mut completion);
         }
         Ok(completion)
     }

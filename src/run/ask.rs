@@ -122,9 +122,10 @@ pub async fn ask(
     let connections = Connections::new(connector, first, demand);
     let agent = session.agent(catalog, PROMPT);
     let result = schedule::drive(pending, concurrency, &options.stop, async |at| {
-        let server = Recovering::new(&connections, 0);
+        let kept = session.log.take_kept(at);
+        let server = Recovering::new(&connections, kept.strikes);
         let attempt = agent
-            .attempt(at, &tasks[at.0].prompt, &server, limits)
+            .attempt(at, &tasks[at.0].prompt, &server, limits, kept.replies)
             .await?;
         session.log.write_ending(&attempt)?;
         Ok(attempt.ending)

@@ -3,7 +3,7 @@
 use std::{
     borrow::Cow,
     cell::RefCell,
-    collections::HashSet,
+    collections::{HashMap, HashSet},
     path::{Path, PathBuf},
 };
 
@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Fault,
+    kept::Kept,
     reader::{Reader, Transcripts},
     record::{
         Attempt, CallResult, CallStatus, Choices, Ending, Evidence, Grade, Run, Settings, Task,
@@ -88,6 +89,11 @@ pub(crate) enum Event<'a> {
         at: At,
         cause: Cow<'a, str>,
     },
+    /// What an attempt that could not finish takes into its next try.
+    Kept {
+        at: At,
+        kept: Kept,
+    },
     Finished {
         at: At,
         ending: Cow<'a, Ending>,
@@ -114,6 +120,8 @@ pub(crate) struct Log<'a> {
     file: RefCell<Appender>,
     /// The digests of the long results that this process has written.
     stored: RefCell<HashSet<String>>,
+    /// What the log held, when it was reopened, of attempts that have not begun again.
+    kept: RefCell<HashMap<At, Kept>>,
     /// Redacted from all that is written.
     secrets: Vec<Key>,
     pub watcher: Option<Watcher<'a>>,
@@ -156,13 +164,16 @@ impl Log<'_> {
     ) -> Result<(Self, Option<Run>), FileError> {
         let mut reader = Reader::new(transcripts);
         let file = Appender::reopen(&log_path(directory), |event| reader.add(event))?;
-        Ok((Self::new(file, secrets), reader.finish()))
+        let mut log = Self::new(file, secrets);
+        log.kept = std::mem::take(&mut reader.kept).into();
+        Ok((log, reader.finish()))
     }
 
     fn new(file: Appender, secrets: Vec<Key>) -> Self {
         Self {
             file: file.into(),
             stored: RefCell::default(),
+            kept: RefCell::default(),
             secrets,
             watcher: None,
         }
@@ -236,6 +247,11 @@ impl Log<'_> {
             self.stored.borrow_mut().insert(digest.clone());
         }
         Ok(digest)
+    }
+
+    /// What was kept of the attempt's last try.
+    pub fn take_kept(&self, at: At) -> Kept {
+        self.kept.borrow_mut().remove(&at).unwrap_or_default()
     }
 
     pub fn write_retry(&self, at: At, cause: &str) {

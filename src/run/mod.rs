@@ -13,6 +13,7 @@ mod error;
 pub(crate) mod exchange;
 mod fault;
 mod format_1;
+pub(crate) mod kept;
 pub(crate) mod log;
 pub(crate) mod offer;
 mod options;

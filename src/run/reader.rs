@@ -10,6 +10,7 @@ use std::{
 
 use super::{
     Attempt, CallResult, MOST_TRIALS, Run, Settings, Turn, format_1,
+    kept::Kept,
     log::{At, Event, FORMAT, log_path},
 };
 use crate::{files::FileError, journal};
@@ -72,6 +73,8 @@ pub(super) struct Reader {
     run: Option<Run>,
     /// Where each attempt stands among the run's.
     positions: HashMap<At, usize>,
+    /// Of attempts that are unfinished. A try that was killed kept nothing, and leaves the one before it here.
+    pub kept: HashMap<At, Kept>,
     /// Long results, by digest.
     texts: HashMap<String, Text>,
     /// Every call to a tool shares one copy of its name.
@@ -86,6 +89,7 @@ impl Reader {
             transcripts,
             run: None,
             positions: HashMap::new(),
+            kept: HashMap::new(),
             texts: HashMap::new(),
             tool_names: HashSet::new(),
             empty: "".into(),
@@ -118,6 +122,9 @@ impl Reader {
                 let has_one_trial = run.settings.trials == 1;
                 let turn = self.compact(reply.into_owned(), has_one_trial);
                 self.attempt(at)?.turns.push(turn);
+            }
+            Event::Kept { at, kept } => {
+                self.kept.insert(at, kept);
             }
             Event::Text { digest, text } => {
                 self.texts.insert(digest.into_owned(), self.keep(&text));
@@ -165,6 +172,9 @@ impl Reader {
                 attempt.millis = millis;
                 attempt.is_catalog_redacted = catalog_redacted;
                 attempt.evidence = evidence.map(|evidence| Box::new(evidence.into_owned()));
+                if attempt.is_finished() {
+                    self.kept.remove(&at);
+                }
             }
             Event::Graded { at, grade } => {
                 self.attempt(at)?.grade = Some(Box::new(grade.into_owned()))

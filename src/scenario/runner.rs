@@ -129,7 +129,13 @@ async fn attempt(
         catalog: &agent.first_offer.catalog,
     };
     let mut attempt = agent
-        .attempt(at, stage.scenario.prompt(), &server, limits)
+        .attempt(
+            at,
+            stage.scenario.prompt(),
+            &server,
+            limits,
+            agent.log.take_kept(at).replies,
+        )
         .await?;
     match tools.into_evidence().await {
         Ok(evidence) => attempt.evidence = Some(Box::new(evidence)),

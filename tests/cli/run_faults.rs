@@ -280,6 +280,8 @@ fn ctrl_c_keeps_what_was_finished_and_what_was_started() {
         .run(&format!("{arguments} --resume"))
         .exits(0)
         .says("(3 of 3");
+    // The second question is not asked its first turn again.
+    assert_eq!(model.requests().len(), 7);
 }
 
 #[test]

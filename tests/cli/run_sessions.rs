@@ -174,7 +174,7 @@ fn a_restart_over_http_costs_only_the_attempt_that_caused_it() {
         if Instant::now() < *down_until.lock().unwrap() {
             return Reply::new(503, "").header("content-type", "text/html");
         }
-        if request.body["params"]["arguments"]["with"] != "poison" {
+        if !is_poison(request) {
             return sessions.answer(request);
         }
         *down_until.lock().unwrap() = Instant::now() + Duration::from_millis(800);
@@ -464,6 +464,79 @@ fn after_a_gateways_error_only_an_idempotent_write_is_sent_again() {
             .says(&format!("Score: {score}"));
         assert_eq!(server.calls(), calls);
     }
+}
+
+fn is_poison(request: &Request) -> bool {
+    request.body["params"]["arguments"]["with"] == "poison"
+}
+
+#[test]
+fn the_try_that_decides_the_blame_overlaps_no_other_call() {
+    let lookup = Server::lookup();
+    let under_way = AtomicUsize::new(0);
+    let neighbours = Arc::new(Mutex::new(Vec::new()));
+    let seen = neighbours.clone();
+    let server = Server::scripted(move |request| {
+        if is_poison(request) {
+            std::thread::sleep(Duration::from_millis(100));
+            seen.lock().unwrap().push(under_way.load(SeqCst));
+            return Reply::lost();
+        }
+        if !request.tool().is_empty() {
+            under_way.fetch_add(1, SeqCst);
+            std::thread::sleep(Duration::from_millis(700));
+            under_way.fetch_sub(1, SeqCst);
+        }
+        lookup.answer(request)
+    });
+    workspace(
+        &model(obey),
+        &[("lookup poison", "42"), ("lookup, lookup", "42")],
+    )
+    .run_on(&server, "")
+    .exits(0)
+    .says("(1 of 2");
+    assert_eq!(neighbours.lock().unwrap()[2..], [0]);
+}
+
+#[test]
+fn a_call_that_stops_a_server_on_each_resume_fails_in_the_end() {
+    let lookup = Server::lookup();
+    let is_down = Arc::new(AtomicBool::new(false));
+    let down = is_down.clone();
+    let server = Server::scripted(
+        move |request| match down.fetch_or(is_poison(request), SeqCst) {
+            // Unlike a closed port, this is not waited for.
+            true => Reply::new(429, "").header("retry-after", "999"),
+            false if is_poison(request) => Reply::lost(),
+            false => lookup.answer(request),
+        },
+    );
+    let model = model(obey);
+    let workspace = workspace(&model, &[("lookup", "42"), ("lookup poison", "42")]);
+    for (flags, exit) in [("--concurrency 1", 4), ("--resume", 4), ("--resume", 0)] {
+        is_down.store(false, SeqCst);
+        workspace.run_on(&server, flags).exits(exit);
+    }
+    workspace
+        .run("report out")
+        .says("(1 of 2")
+        .says("crashed or hung");
+    assert_eq!(model.requests().len(), 3);
+}
+
+#[test]
+fn a_write_that_is_lost_among_others_is_judged_alone_on_resuming() {
+    let model = model(obey);
+    let workspace = workspace(&model, &[("save_and_crash", "42"), ("slow, save", "42")]);
+    let flags = "--shared-session --allow-writes --concurrency 2";
+    workspace
+        .run(&format!("run qa.xml --out out {flags} {CHILD}"))
+        .exits(4);
+    assert_eq!(
+        statuses(&report(&workspace, &format!("{flags} --resume"))),
+        ["failed", "passed"]
+    );
 }
 
 fn shell(command: &str) -> bool {

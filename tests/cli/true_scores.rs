@@ -1,6 +1,9 @@
 //! A scripted model of known ability gets that score, and the report says what bears on it.
 
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering::SeqCst},
+};
 
 use serde_json::{Value, json};
 
@@ -66,6 +69,71 @@ fn a_server_error_for_a_bad_argument_is_scored_once_and_counted() {
         assert_eq!(summary["server_errors"], server_errors);
         assert_eq!(model.requests().len(), asked);
     }
+}
+
+/// Gives a long result for a bad argument, and otherwise what `answer` does.
+fn wordy(answer: impl Fn() -> String + Send + Sync + 'static) -> Server {
+    Server::mcp(lookup_tool(), move |request| {
+        let is_bad = request.body["params"]["arguments"]["bad"] == true;
+        let text = if is_bad {
+            "long ".repeat(2_000)
+        } else {
+            answer()
+        };
+        json!({ "result": { "content": [{ "type": "text", "text": text }] } })
+    })
+}
+
+#[test]
+fn resuming_keeps_the_choices_that_left_an_attempt_unfinished() {
+    for provider in ["anthropic", "openai"] {
+        let model = Arc::new(right_half_the_time());
+        let limit = Arc::new(AtomicUsize::new(5_000));
+        let proxy = Server::scripted({
+            let (model, limit) = (model.clone(), limit.clone());
+            move |request| {
+                if request.body.to_string().len() > limit.load(SeqCst) {
+                    return Reply::new(413, "");
+                }
+                model.answer(request)
+            }
+        });
+        let server = wordy(|| "42".into());
+        let workspace = Workspace::asking(6, &proxy);
+        workspace
+            .run_on(&server, &format!("--provider {provider}"))
+            .exits(4);
+        workspace
+            .run_on(&server, "--resume")
+            .exits(4)
+            .says("3 attempts unfinished");
+        limit.store(usize::MAX, SeqCst);
+        workspace
+            .run_on(&server, "--resume")
+            .exits(0)
+            .says("Score: 50% (3 of 6")
+            .says("Tokens: 1200 in");
+        assert_eq!(model.requests().len(), 12);
+    }
+}
+
+#[test]
+fn a_kept_reply_is_not_used_once_a_result_differs() {
+    let model = model(obey);
+    let calls = AtomicUsize::new(0);
+    let server = wordy(move || calls.fetch_add(1, SeqCst).to_string());
+    let workspace = Workspace::new().with_model(&model);
+    workspace.write("qa.xml", evaluation(&[("lookup, lookup", "3")]));
+    workspace.run_on(&server, "--token-budget 200").exits(4);
+    workspace
+        .run_on(&server, "--resume")
+        .exits(0)
+        .says("(1 of 1");
+    let turn = |request| Conversation::of(request).results.len();
+    assert_eq!(
+        model.requests().iter().map(turn).collect::<Vec<_>>(),
+        [0, 1, 1, 2]
+    );
 }
 
 #[test]
