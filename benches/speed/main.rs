@@ -81,7 +81,8 @@ fn mocked(bench: &Bench, latency_ms: u64, tools: usize) -> Bench {
         ("MOCK_BASE_URL", format!("{origin}/v1")),
     ];
     let words = [
-        ("ANTHROPIC_API_KEY", "none"),
+        // A placeholder would not be searched for, and so would hide the cost of redacting.
+        ("ANTHROPIC_API_KEY", "key-for-the-benchmark-0123456789"),
         ("MOCK_API_KEY", "none"),
         ("MCP_EVALUATION_MODEL", "scripted"),
     ]
