@@ -155,7 +155,7 @@ impl Summary {
         if self.server_errors > 0 {
             let tools = self.tools_with(|kind| kind != FaultKind::OutputSchema);
             lines.push(format!(
-                "{}, from {tools}",
+                "{}, in calls to {tools}",
                 counted(self.server_errors, "server error")
             ));
         }

@@ -97,7 +97,11 @@ async fn make(
     let mut interruption = None;
     let mut on_retry = |error: &McpError| {
         log.write_retry(at, &format!("{}: {error}", call.tool));
-        interruption = fault_of(error);
+        // The first says what happened. Later ones say only that the server was still down.
+        interruption.get_or_insert_with(|| Fault {
+            kind: FaultKind::Interrupted,
+            detail: error.to_string(),
+        });
     };
     let exchange = server.send(request, tool.effect, &mut on_retry);
     let mut draft = match exchange.await {

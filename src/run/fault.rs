@@ -29,6 +29,9 @@ pub enum FaultKind {
     /// No reply came in time.
     #[strum(to_string = "timed out")]
     TimedOut,
+    /// The server broke or restarted under the call, and a retry got past it. Another call may have been the cause.
+    #[strum(to_string = "was interrupted, then answered")]
+    Interrupted,
     /// A result that is not as the tool's `outputSchema` promises.
     #[strum(to_string = "broke its outputSchema")]
     OutputSchema,

@@ -294,7 +294,8 @@ fn a_passing_crash_or_hang_is_hidden_from_the_model_and_shown_to_the_user() {
         .says("[1 trial 1] retrying: crash_once: the connection to the MCP server failed")
         .says("[2 trial 1] retrying: hang_once: the MCP server did not answer within 2 s")
         .says("were: Segmentation fault in crash_once\n")
-        .says("2 server errors, from crash_once, hang_once");
+        .says("2 server errors, in calls to crash_once, hang_once")
+        .says("crash_once  was interrupted, then answered");
     assert_eq!(model.requests().len(), 5);
 }
 
