@@ -50,7 +50,8 @@ pub(super) fn select(
     project: &str,
 ) -> Result<(String, Value), Complaint> {
     let file: Value = jsonc_parser::parse_to_serde_value(text, &SYNTAX).map_err(|error| {
-        let (line, column) = (error.line_display(), error.column_display());
+        let line = error.line_display();
+        let column = error.column_display();
         let cause = error.kind().to_string().to_lowercase();
         Complaint::new(
             format!("line {line}, column {column}: {cause}"),

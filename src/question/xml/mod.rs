@@ -1,6 +1,7 @@
 //! `evaluation.xml`, the format of the mcp-builder evaluator.
 
 mod read;
+mod repeats;
 
 use quick_xml::escape::partial_escape;
 
