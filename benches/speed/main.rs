@@ -108,8 +108,8 @@ fn run_ours(bench: &Bench, count: usize, flags: &str) -> Sample {
 
 /// One run of Inspect AI, as a row.
 fn inspect_ai(program: &Path, bench: &Bench, count: usize, flags: &str) -> Option<Sample> {
-    let task = include_str!("inspect_task.py");
-    std::fs::write(bench.directory.join("task.py"), task).unwrap();
+    let task = Path::new(REPOSITORY).join("benches/speed/inspect_task.py");
+    std::fs::copy(task, bench.directory.join("task.py")).unwrap();
     let arguments = format!(
         "eval task.py -T file={} --model openai-api/mock/scripted --display plain {flags}",
         questions(bench, count)
