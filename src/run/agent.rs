@@ -201,6 +201,8 @@ impl<S: AttemptServer> Conversation<'_, S> {
         if let Some(replies) = &mut self.replies
             && let Some(completion) = replies.recall(provider.api, turn, self.messages.as_str())
         {
+            // So a refusal of the next request is about this attempt, and does not stop the run.
+            provider.has_replied.set(true);
             return Ok(completion);
         }
         if agent.budget.as_ref().is_some_and(|left| left.get() == 0) {

@@ -114,6 +114,7 @@ pub(super) struct Connections {
     /// As the run began.
     catalog: Arc<Catalog>,
     is_shared: bool,
+    /// Whether a process starts only when those before it have ended.
     starts_in_turn: bool,
     is_crowded: bool,
     /// The session that all use. Otherwise the run's first, until an attempt takes it.
@@ -136,10 +137,10 @@ pub(super) struct Connections {
 impl Connections {
     pub fn new(connector: Connector, first: Fresh, demand: Demand) -> Self {
         let is_shared = demand.wants_shared || !first.connection.keeps_state();
-        // A session over HTTP is quick to open, and could expire while it waited.
         let has_own_processes = connector.starts_processes() && !is_shared;
         // A process may load its data as it starts and save it as it ends, so it must not overlap one that writes.
         let starts_in_turn = has_own_processes && demand.may_write;
+        // A session over HTTP is quick to open, and could expire while it waited.
         let starts_ahead = has_own_processes && !starts_in_turn;
         let closing = TaskTracker::new();
         // This only lets it be waited for. It still takes tasks.

@@ -118,6 +118,26 @@ fn resuming_keeps_the_choices_that_left_an_attempt_unfinished() {
 }
 
 #[test]
+fn a_kept_conversation_that_is_refused_does_not_hold_up_the_others() {
+    let model = Server::scripted(|request| {
+        let conversation = Conversation::of(request);
+        if conversation.prompt == "Question 1?" && !conversation.results.is_empty() {
+            return Reply::new(400, "{}");
+        }
+        reply(request, relay(&conversation))
+    });
+    let server = Server::lookup();
+    let workspace = Workspace::asking(2, &model);
+    workspace
+        .run_on(&server, "--concurrency 1 --token-budget 1")
+        .exits(4);
+    workspace
+        .run_on(&server, "--concurrency 1 --resume")
+        .exits(4)
+        .says("(1 of 1");
+}
+
+#[test]
 fn a_kept_reply_is_not_used_once_a_result_differs() {
     let model = model(obey);
     let calls = AtomicUsize::new(0);
