@@ -315,7 +315,7 @@ fn replies_of_a_real_model_server() {
         (0, "hit the turn limit", 2),
         (0, "cut off", 0),
         (0, "cut off", 0),
-        (0, "overflowed its context", 0),
+        (3, "the first request is too long for the model", 0),
         // A 500 for a malformed request cannot be told from an outage. It is no wrong answer.
         (4, "'messages' is required", 0),
     ];
